@@ -3,6 +3,7 @@ defaults: [command, _self_]
 name: autogluon
 uses_model: false
 needs: [TABLE, METRIC]
+row_by_row: true # no prediction reads another test row, so it may run on dated tables
 install:
   pip: ["autogluon.tabular[lightgbm,catboost]==1.6.3", xgboost-cpu]
 env:

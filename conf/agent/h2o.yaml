@@ -3,6 +3,7 @@ defaults: [command, _self_]
 name: h2o
 uses_model: false
 needs: [TABLE, METRIC]
+row_by_row: true # no prediction reads another test row, so it may run on dated tables
 namespaces: true # it listens on a port
 install:
   pip: [h2o==3.46.0.12]

@@ -42,6 +42,7 @@ class Command(WorkspaceRunner):
         launcher: str | None = None,
         needs: Sequence[str] = (),
         namespaces: bool = False,
+        row_by_row: bool = False,
     ) -> None:
         if not command:
             raise HarnessError(
@@ -50,6 +51,8 @@ class Command(WorkspaceRunner):
         self.command, self.env, self.install, self.launcher = command, env or {}, install, launcher
         self.reads = [Path(path).expanduser() for path in reads or ()]
         self.needs = frozenset(Capability[name] for name in needs)
+        if row_by_row:  # It predicts each test row from that row alone, so no later one can leak.
+            self.offers = frozenset({Capability.RERUNS})
         self.namespaces = namespaces  # it listens on a port or opens a terminal, which Landlock forbids
         self.unmeasured: deque[Node] = deque(maxlen=MOST_MEASURED)
         self.submitted = False

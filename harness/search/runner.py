@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from typing import ClassVar
 
 from harness.common.errors import HarnessError
 from harness.record.failure import Failure
@@ -21,7 +20,7 @@ MOST_REJECTIONS = 10
 class Runner(ABC):
     """Keeps the journal and the budget. A subclass says how nodes come about, and which are the answer."""
 
-    offers: ClassVar[frozenset[Capability]] = frozenset()
+    offers: frozenset[Capability] = frozenset()
     needs: frozenset[Capability] = frozenset()
     rejections = 0  # prompts in a row that the server would not take
 

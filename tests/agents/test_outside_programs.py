@@ -123,3 +123,8 @@ def test_aideml_and_our_aide_choose_the_same_script(sweep):
 def test_automl_programs_need_no_model(sweep, agent):
     (run,) = results_in(sweep([], f"agent={agent}", "budget.seconds=240", "agent.env.SEARCH_SHARE=0.4"))
     assert run["score"] > 0.75 and run["model"] == "none" and not run["usage"]
+
+
+def test_autogluon_predicts_amounts_within_a_short_budget(sweep):
+    (run,) = results_in(sweep([], "agent=autogluon", "budget.seconds=30", "task=abalone"))
+    assert run["score"] < 2.4
