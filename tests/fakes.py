@@ -55,6 +55,12 @@ class FakeSandbox:
         self.gpus, self.models, self.broken_libraries = [], [], {}
         self.scripts = []
 
+    def room_for(self, execution):
+        return self.slots
+
+    def turn(self):
+        return contextlib.nullcontext()
+
     async def run(self, code, folder, input_dir, **options):
         self.scripts.append(code)
         for name in ("working", "submission"):

@@ -13,4 +13,6 @@ class Execution:
     error_lines: list[int] = field(default_factory=list)
     score: str | None = None  # text that `float` takes, "nan" and "inf" included
     seconds: float = 0.0
+    cpu_seconds: float = 0.0  # of all its processes
+    peak_memory: int = 0
     status: int | None = None  # the exit status; negative for a signal; None if a limit stopped it

@@ -79,7 +79,7 @@ class ForkServer:
 
     async def run(self, job: Job) -> dict[str, Any]:
         """At most `slots` calls at a time. If cancelled, returns only when the script is gone."""
-        supervisor = self._idle.pop()
+        supervisor = self._idle.pop(0)  # The one that has rested longest has its next process ready.
         try:
             _send(supervisor, job)
             await _readable(supervisor)

@@ -6,8 +6,9 @@ import shlex
 import signal
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
@@ -29,8 +30,13 @@ from harness.sandbox.settings import Limits
 
 _GB = 2**30
 _IMPORT_SECONDS = 300
+_MOST_IN_A_TURN = 4
+_SHARING_SLACK = 1.15  # by which scripts in one turn may together want more cores than it has
+_MEMORY_MARGIN = 1.5
 _CUT_OFF = "TimeoutError: the run's time ran out before this could finish"
 _TOO_LATE = Execution(error=_CUT_OFF.replace("finish", "start"), failure=Failure.DEADLINE)
+
+Devices = tuple[list[int], list[str]]  # cores and GPUs
 
 
 class Sandbox:
@@ -61,9 +67,11 @@ class Sandbox:
         self._required = isolation == "required"
         self._ready = False
         self._loop: asyncio.AbstractEventLoop | None = None
+        self._held: ContextVar[Devices | None] = ContextVar("held", default=None)
+        self._lanes = 1 if self.gpus else min(self.cores, _MOST_IN_A_TURN)
         tried = () if isolation == "none" else mechanisms
         with _as_the_worlds_failure():
-            self._server = ForkServer(python, self.slots, self.cores, tried, hidden)
+            self._server = ForkServer(python, self.slots * self._lanes, self.cores, tried, hidden)
         self.models = self._server.weights.names
 
     async def ready(self) -> None:
@@ -136,6 +144,30 @@ class Sandbox:
                 lambda: self._in_turn(deadline, lambda: self._in_a_copy(project, job, deadline))
             )
 
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[Devices]:
+        """One script's cores and GPUs. All that is started within it shares them, up to `room_for`."""
+        if held := self._held.get():
+            yield held
+            return
+        self._adopt_loop()
+        devices = [gpu.id for gpu in self._gpus]
+        async with self._free_slots:
+            with claim(self.cores) as cores, claim_gpus(self.limits.gpus or 0, devices) as gpus:
+                token = self._held.set((cores, gpus))
+                try:
+                    yield cores, gpus
+                finally:
+                    self._held.reset(token)
+
+    def room_for(self, execution: Execution) -> int:
+        """How many runs like this one fit into one script's cores and memory."""
+        if execution.error:
+            return 1
+        by_cores = _SHARING_SLACK * self.cores * execution.seconds / execution.cpu_seconds
+        by_memory = self.limits.memory_gb * _GB / (_MEMORY_MARGIN * execution.peak_memory)
+        return max(1, int(min(self._lanes, by_cores, by_memory)))
+
     def close(self) -> None:
         self._server.close()
 
@@ -203,16 +235,14 @@ class Sandbox:
             raise HarnessError(f"A command may not read all of {path}, which holds other commands' files.")
 
     async def _in_turn(self, deadline: float | None, work: Callable[[], Awaitable[Execution]]) -> Execution:
-        try:
-            async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
-                await self.ready()
-                await self._free_slots.acquire()
-        except TimeoutError:
-            return _TOO_LATE
-        try:
+        async with AsyncExitStack() as stack:
+            try:
+                async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
+                    await self.ready()
+                    await stack.enter_async_context(self.turn())
+            except TimeoutError:
+                return _TOO_LATE
             return await work()
-        finally:
-            self._free_slots.release()
 
     async def _in_a_copy(self, project: Project, job: Job, deadline: float | None) -> Execution:
         changes = Changes.of(project, self._hidden, self._prefix)
@@ -236,8 +266,7 @@ class Sandbox:
         left = math.inf if deadline is None else deadline - time.monotonic()
         if left <= 0:
             return _TOO_LATE
-        devices = [gpu.id for gpu in self._gpus]
-        with claim(self.cores) as cores, claim_gpus(self.limits.gpus or 0, devices) as gpus:
+        async with self.turn() as (cores, gpus):
             own = {} if self.limits.gpus is None else {"CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             reply = await self._server.run(
                 replace(job, cores=cores, timeout=min(job.timeout, left), env=job.env | own)

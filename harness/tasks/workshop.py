@@ -4,7 +4,7 @@ import asyncio
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.record.budget import Budget
@@ -26,17 +26,21 @@ class Workshop:
     seed: int = 0
     kept: Path | None = None  # outlasts the run, unlike `scratch`
     format: int = FORMAT  # of the run, which is older in some replays
+    runs_per_node: int = 1  # the most times that one script is run, folds included
+    room: dict[tuple[int, str], int] = field(default_factory=dict)  # `Sandbox.room_for`, by ticket and name
 
     async def run(
         self, code: str, node: Node, name: str, data: Path, timeout: float | None = None
     ) -> Execution:
         """Run a script on a data folder, at the node's expense. Its submission is kept as `name`."""
         folder = self.folder(node) / f"{name}.run"
+        timeout = timeout or self.budget.script_limits.get(node.ticket)
         with self.log(node, name) as log:
             execution = await self.sandbox.run(
                 code, folder, data, timeout=timeout, deadline=self.budget.deadline, log=log
             )
         node.script_seconds += execution.seconds
+        self.room[node.ticket, name] = self.sandbox.room_for(execution)
         # The submission comes last, as it is the sign that this run is complete.
         places = {PROBABILITIES: self.probabilities(node, name), SUBMISSION: self.submission(node, name)}
         for file, place in places.items():

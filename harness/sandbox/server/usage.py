@@ -1,6 +1,7 @@
-"""The memory and disk space that a script really uses."""
+"""The memory, processor time and disk space that a script really uses."""
 
 import os
+import resource
 import stat
 import threading
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,12 @@ from pathlib import Path
 from .messages import Job
 
 _BLOCK = 4096
+
+
+def cpu_seconds() -> float:
+    """Of all the processes that have ended below this one."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def memory(resident: dict[int, int], matters_from: int) -> int:

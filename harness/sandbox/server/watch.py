@@ -40,6 +40,7 @@ class Watch:
     def run(self, job: Job, interrupts: list[int]) -> dict[str, Any]:
         self._job, seen = job, self._seen
         kills, room = shortages.memory_kills(), usage.free_space(job)
+        cpu_before = usage.cpu_seconds()
         self._output = Output(job.mark, job.kept_output, job.log)
         with closing(self._output), self._channel, self._isolation.attend(job, self._channel):
             seconds = self._oversee(interrupts)
@@ -52,6 +53,7 @@ class Watch:
         seen.memory_kills = shortages.memory_kills() - kills
         fault = verdict.judge(job, seen, self._report)
         reply = {"output": seen.output, "score": score, "seconds": seconds, "status": seen.status}
+        reply |= {"cpu_seconds": usage.cpu_seconds() - cpu_before, "peak_memory": seen.peak_memory}
         return reply | vars(fault) if fault else reply
 
     def abandon(self) -> None:

@@ -36,6 +36,7 @@ class HeldOut:
     def __init__(self, form: SubmissionFormat, splitting: Splitting, workshop: Workshop) -> None:
         self.form, self.workshop = form, workshop
         self.is_blended = False  # set by whoever will blend the nodes
+        self.shares_cores = False  # folds run side by side, where the first has left room for that
         table, root = read_plain(train_file(form.public)), workshop.scratch / "folds"
         rng = np.random.default_rng(random.Random(f"{workshop.seed}/folds/0").getrandbits(64))
         shutil.rmtree(root, ignore_errors=True)
@@ -44,13 +45,17 @@ class HeldOut:
             self.folds.append(self._write(table[train], table[test], root / str(number), number))
         self.answers = pd.concat([fold.answers() for fold in self.folds])
         self.exam = Exam(form, self.answers)
+        self.exam.score(self.answers)  # which loads the metric's library before the run's clock starts
+        workshop.runs_per_node = len(self.folds) + 1
         self._complete: dict[Node, pd.DataFrame] = {}
         self._lost: set[Node] = set()
         self._running: dict[Node, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def fold(self, node: Node, number: int) -> pd.DataFrame:
         async with self._running[node]:
-            return await predictions_of(node, f"fold{number}", self.folds[number], self.workshop)
+            if self.shares_cores and not self.workshop.submission(node, f"fold{number}").exists():
+                await self._run_together(node, number)
+            return await self._predictions(node, number)
 
     async def predict(self, node: Node) -> pd.DataFrame:
         if node not in self._complete:
@@ -92,6 +97,18 @@ class HeldOut:
         if len(frames) < len(members):
             return None
         return self.exam.score(self.form.mixer.blend(frames, list(members.values())))
+
+    async def _predictions(self, node: Node, number: int) -> pd.DataFrame:
+        return await predictions_of(node, f"fold{number}", self.folds[number], self.workshop)
+
+    async def _run_together(self, node: Node, first: int) -> None:
+        """A fold that fails here leaves no file, so it is run again alone if it is needed."""
+        room = self.workshop.room.get((node.ticket, "fold0"), 1)
+        numbers = range(len(self.folds))[first : first + room]
+        if len(numbers) > 1:
+            async with self.workshop.sandbox.turn():
+                runs = [self._predictions(node, number) for number in numbers]
+                await asyncio.gather(*runs, return_exceptions=True)
 
     def _write(self, train: pd.DataFrame, test: pd.DataFrame, folder: Path, seed: int) -> SubmissionFormat:
         form = self.form

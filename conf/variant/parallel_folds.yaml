@@ -1,0 +1,2 @@
+parallel_folds:
+  _target_: harness.interventions.parallel_folds.ParallelFolds
