@@ -19,8 +19,8 @@ from harness.record.node import Node
 from harness.search.loop import Search
 from harness.search.state import State
 from harness.study.assemble import assemble, conclude
-from harness.study.identity import header
-from harness.study.parts import make_model
+from harness.study.identity import folder_of, header
+from harness.study.parts import make_arm, make_model
 
 SUBMIT = "import shutil\nshutil.copyfile('input/sample_submission.csv', 'submission/submission.csv')\n"
 
@@ -88,13 +88,16 @@ def run_search(sandbox, folder, answer, overrides):
         model = make_model(settings)
         try:
             stored = RunFolder(folder)
-            stored.plan(header(settings), {})
-            search = assemble(settings, sandbox, model, stored)
+            who = header(settings, folder_of(settings))
+            stored.plan(who, {})
+            search = assemble(settings, make_arm(settings), sandbox, model, stored)
+            search.prepare(settings.sandbox.python)
             await sandbox.ready()
             await search.start(stored.nodes())
             stopped_by = await search.run()
             grader = settings.source.grader(settings.sandbox)
-            return search, (await conclude(settings, search, grader, stored, stopped_by)).plain()
+            outcome = await conclude(settings, search, grader, stored)
+            return search, who.plain() | outcome | {"stopped_by": stopped_by}
         finally:
             await model.close()
 

@@ -76,7 +76,6 @@ class Command(WorkspaceRunner):
             raise HarnessError(
                 "This program needs a system with user namespaces. This one has only Landlock."
             )
-        self.prepare(getattr(sandbox.limits, "python", None))
         await super().start(stored)
         self.log = self.place / "output.log"
         self._count_calls_as_steps()

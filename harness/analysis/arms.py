@@ -42,7 +42,10 @@ def assign_arms(runs: pd.DataFrame, baseline: str = "baseline") -> pd.DataFrame:
 
 
 def _suffix(split: dict[str, str]) -> str:
-    parts = [f"{'model' if key == MODEL else key}={value}" for key, value in split.items()]
+    parts = []
+    for key, value in split.items():
+        name = "model" if key == MODEL else key
+        parts.append(f"{name}={value}")
     return f" [{', '.join(parts)}]" if parts else ""
 
 

@@ -51,6 +51,10 @@ def missing_runs(runs: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
 
 
 def _ranges(numbers: set[int]) -> str:
-    starts = sorted(number for number in numbers if number - 1 not in numbers)
-    ends = sorted(number for number in numbers if number + 1 not in numbers)
-    return ", ".join(str(a) if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=True))
+    spans = []
+    for start in sorted(number for number in numbers if number - 1 not in numbers):
+        end = start
+        while end + 1 in numbers:
+            end += 1
+        spans.append(f"{start} to {end}" if end > start else str(start))
+    return ", ".join(spans)

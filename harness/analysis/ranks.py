@@ -6,6 +6,7 @@ Tasks weigh the same and are held fixed, so the intervals speak of new seeds on 
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def improvement(strata: Sequence[Stratum], rng: np.random.Generator) -> Improvem
     resampled = _simulate(lambda drawn: _wins(_ranked(drawn)), _resample, strata, RESAMPLES, rng)
     effect = abs(estimate - 0.5)
     p_value = (1 + np.sum(np.abs(shuffled - 0.5) >= effect - 1e-12)) / (1 + PERMUTATIONS)
-    seeds = stats.hmean([len(merits) for stratum in strata for merits in stratum])
+    seeds = stats.hmean(_sizes(strata))
     needed = math.nan
     if effect > 1e-12:
         needed = math.ceil(seeds * (detectable_z() * shuffled.std() / effect) ** 2)
@@ -78,7 +79,11 @@ def _interval(estimate: float, resampled: np.ndarray, shuffled: np.ndarray, df: 
 
 
 def _degrees(strata: Sequence[Stratum]) -> int:
-    return sum(len(merits) - 1 for stratum in strata for merits in stratum)
+    return int(np.sum(_sizes(strata) - 1))
+
+
+def _sizes(strata: Sequence[Stratum]) -> np.ndarray:
+    return np.array(list(map(len, chain.from_iterable(strata))))
 
 
 def _simulate(
@@ -88,9 +93,11 @@ def _simulate(
     count: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    return np.concatenate(
-        [statistic([draw(stratum, rng) for stratum in strata]) for _ in range(count // BATCH)]
-    )
+    batches = []
+    for _ in range(count // BATCH):
+        drawn = [draw(stratum, rng) for stratum in strata]
+        batches.append(statistic(drawn))
+    return np.concatenate(batches)
 
 
 def _resample(stratum: Stratum, rng: np.random.Generator) -> Stratum:

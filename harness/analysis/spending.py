@@ -27,8 +27,11 @@ def spending(runs: pd.DataFrame) -> pd.DataFrame:
     """Where time and money went: scripts, model calls by role, and retries."""
     tables = []
     for arm, group in runs[runs.usage.astype(bool)].groupby("arm", sort=False):
-        uses = pd.DataFrame({"item": item, **use} for usage in group.usage for item, use in usage.items())
-        uses = uses.reindex(columns=["item", "calls", "seconds", "cost_usd"]).set_index("item").astype(float)
+        rows = []
+        for usage in group.usage:
+            rows += [{"item": item, **use} for item, use in usage.items()]
+        uses = pd.DataFrame(rows, columns=["item", "calls", "seconds", "cost_usd"])
+        uses = uses.set_index("item").astype(float)
         table = uses.groupby("item", sort=False).sum(skipna=False) / len(group)
         table["seconds_pct"] = percent(table.seconds, table.seconds.sum(skipna=False))
         table["cost_pct"] = percent(table.cost_usd, table.cost_usd.sum(skipna=False))

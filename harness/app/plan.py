@@ -7,11 +7,11 @@ from typing import Any
 
 from harness.common.errors import HarnessError
 from harness.common.text import duration
+from harness.common.waiting import complete
 from harness.llm.ledger import Ledger
 from harness.llm.model import greeting
 from harness.record.budget import Budget
 from harness.study.parts import make_arm, make_model, make_sandbox
-from harness.study.running import complete
 from harness.study.settings import Settings
 
 GREETING_ATTEMPTS = 3

@@ -3,14 +3,16 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from statistics import fmean
+from pathlib import Path
 
+import pandas as pd
 from scipy import stats
 
-from harness.analysis.stats import POWER, spread
+from harness.analysis.stats import POWER
 from harness.app import plan
 from harness.common.nesting import flatten
 from harness.common.text import dollars, duration, printable
+from harness.llm.ledger import total
 from harness.record.folder import RunFolder
 from harness.record.result import Result
 from harness.record.walk import RESULT, walk_results
@@ -26,19 +28,25 @@ def dry_run(runs: list[Settings], at_once: int | None) -> str:
     lines, todo = [], []
     for settings, name in zip(runs, _names(runs), strict=True):
         status, changes = _status(settings)
-        lines.append(printable(f"{status:8} {name}" + "".join(f"; {change}" for change in changes)))
+        lines.append(printable("; ".join([f"{status:8} {name}", *changes])))
         if status != "finished":
             todo.append(settings)
-    stored = walk_results(runs[0].results)
-    finished = [RunFolder(path).result() for path, files in stored if RESULT in files]
-    finished = [result for result in finished if not result.extends]  # whose first steps would count twice
+    finished = list(_finished(runs[0].results))
     lines.append(plan.describe(len(runs), len(runs) - len(todo), todo, at_once))
     if todo:
         lines.append(f"Estimate: {_cost(todo, finished, at_once)}")
     lines += _effects(runs, finished)
-    return "\n".join(
-        [*lines, "This was a dry run. No model was called, and neither data nor key was checked."]
-    )
+    lines.append("This was a dry run. No model was called, and neither data nor key was checked.")
+    return "\n".join(lines)
+
+
+def _finished(results: Path) -> Iterator[Result]:
+    """Without extensions, whose first steps would count twice."""
+    for path, files in walk_results(results):
+        if RESULT in files:
+            result = RunFolder(path).result()
+            if not result.extends:
+                yield result
 
 
 def _status(settings: Settings) -> tuple[str, list[str]]:
@@ -67,18 +75,20 @@ def _names(runs: list[Settings]) -> Iterator[str]:
 
 
 def _cost(todo: list[Settings], finished: list[Result], at_once: int | None) -> str:
-    estimates = [_estimate(run, _most_alike(run, finished)) for run in todo]
-    known = [estimate for estimate in estimates if estimate]
-    if not known:
+    times, costs = [], []
+    for run in todo:
+        if alike := _most_alike(run, finished):
+            seconds, usd = _estimate(run, alike)
+            times.append(seconds)
+            costs.append(usd)
+    if not times:
         return "none, until a run with the same model has finished in this folder."
-    seconds = sum(time for time, _ in known)
-    costs = [cost for _, cost in known]
-    text = f"about {duration(seconds)} of search"
+    text = f"about {duration(sum(times))} of search"
     if at_once and at_once > 1:
-        text += f" ({duration(seconds / min(at_once, len(known)))} with {at_once} at a time)"
-    text += f", {dollars(None if None in costs else sum(filter(None, costs)))}"
-    if len(known) < len(todo):
-        text += f", without the {len(todo) - len(known)} runs whose model has no finished run"
+        text += f" ({duration(sum(times) / min(at_once, len(times)))} with {at_once} at a time)"
+    text += f", {dollars(total(costs))}"
+    if len(times) < len(todo):
+        text += f", without the {len(todo) - len(times)} runs whose model has no finished run"
     return f"{text}. It goes by the steps of the most alike finished runs."
 
 
@@ -91,10 +101,8 @@ def _most_alike(run: Settings, finished: list[Result]) -> list[Result]:
     return [result for result in usable if likeness(result) == best]
 
 
-def _estimate(run: Settings, alike: list[Result]) -> tuple[float, float | None] | None:
+def _estimate(run: Settings, alike: list[Result]) -> tuple[float, float | None]:
     """Seconds and dollars, if steps go on as they did until a limit is reached."""
-    if not alike:
-        return None
     nodes = sum(result.nodes for result in alike)
     step_seconds = sum(result.seconds for result in alike) / nodes
     step_usd = sum(result.cost_usd or 0 for result in alike) / nodes
@@ -132,18 +140,16 @@ def _effects(runs: list[Settings], finished: list[Result]) -> list[str]:
 
 def _detectable(seeds: int, tasks: int, alpha: float) -> float:
     freedom = 2 * (seeds - 1) * tasks
-    return float(stats.t.isf(alpha / 2, freedom) + stats.t.ppf(POWER, freedom)) * math.sqrt(
-        2 / (seeds * tasks)
-    )
+    errors = stats.t.isf(alpha / 2, freedom) + stats.t.ppf(POWER, freedom)
+    return float(errors) * math.sqrt(2 / (seeds * tasks))
 
 
 def _deviation(results: list[Result]) -> float | None:
     """Of the test score between seeds, pooled over the arms."""
-    arms = defaultdict(list)
-    for result in results:
-        if result.score is not None:
-            arms[repr([result.data, result.conditions, result.arm_settings])].append(result.score)
-    spreads = [spread(scores) for scores in arms.values() if len(scores) > 1]
-    if not spreads:
+    arms = [repr([result.data, result.conditions, result.arm_settings]) for result in results]
+    scores = pd.Series([result.score for result in results], arms, float).dropna()
+    freedom = len(scores) - scores.index.nunique()
+    if not freedom:
         return None
-    return math.sqrt(fmean([each.std**2 for each in spreads], [each.n - 1 for each in spreads]))
+    residuals = scores - scores.groupby(level=0).transform("mean")
+    return math.sqrt(round((residuals**2).sum(), 20) / freedom)

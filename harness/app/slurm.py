@@ -77,10 +77,11 @@ def _executor(params: dict[str, Any]) -> Any:
         executor = submitit.AutoExecutor(folder, cluster="slurm", slurm_max_num_timeout=requeues)
     except RuntimeError as error:
         raise HarnessError(str(error)) from None
-    general = BaseQueueConf.__annotations__
-    executor.update_parameters(
-        **{name if name in general else f"slurm_{name}": value for name, value in options.items()}
-    )
+    parameters = {}
+    for name, value in options.items():
+        prefix = "" if name in BaseQueueConf.__annotations__ else "slurm_"
+        parameters[prefix + name] = value
+    executor.update_parameters(**parameters)
     return executor
 
 

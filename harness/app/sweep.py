@@ -1,6 +1,7 @@
 """A sweep: the checks and the plan, the launch of what is left, and the failures after it."""
 
 import sys
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -100,10 +101,10 @@ def _launch(grid: Grid, runs: list[Settings], finished: int, left: dict[Path, Jo
 
 
 def _conclude(states: list[Standing], halt: Path) -> None:
-    finished = sum(state.status == "finished" for state in states)
-    print(f"{finished} of {len(states)} runs are finished.")
-    if needless := sum(state.status == "stopped" for state in states):
-        print(f"{needless} were not needed, by the study's stopping rule.")
+    counts = Counter(state.status for state in states)
+    print(f"{counts['finished']} of {len(states)} runs are finished.")
+    if counts["stopped"]:
+        print(f"{counts['stopped']} were not needed, by the study's stopping rule.")
     if halt.exists():
         raise HarnessError(f"{halt.read_text()} The rest of the sweep was not started.")
     unfinished = [state for state in states if state.status not in ("finished", "stopped")]

@@ -30,8 +30,9 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
             print(f"Left out, not finished: {folder.path}")
     if len(submitted) < len(finished):
         print(f"Left out, with a program in place of a submission: {len(finished) - len(submitted)}")
-    exported = {task for tasks in written.values() for task in tasks}
-    if builtin := [task.id for task in list_definitions() if task.builtin and task.id in exported]:
+    exported = set().union(*written.values())
+    builtin = [task.id for task in list_definitions() if task.builtin and task.id in exported]
+    if builtin:
         print(f"MLE-bench does not know these built-in tasks: {', '.join(builtin)}")
     data = os.environ.get("HARNESS_MLEBENCH_DATA")
     option = f" --data-dir {shlex.quote(data)}" if data else ""

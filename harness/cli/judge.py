@@ -14,8 +14,8 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     parser.add_argument("--again", action="store_true", help="also the runs that have been judged")
     arguments = parser.parse_intermixed_args(argv)
     from harness.app.config import compose
+    from harness.common.waiting import complete
     from harness.study.eda_judge import BLIND, INFORMED, judge
-    from harness.study.running import complete
 
     chosen = compose(["task=abalone", *arguments.overrides]) if arguments.overrides else None
     typed = {override.lstrip("+").partition("=")[0] for override in arguments.overrides}
@@ -51,6 +51,7 @@ def _judging(own: Settings, chosen: Settings | None, typed: set[str]) -> Setting
 
 def _summary(answers: dict[str, Any]) -> str:
     said = [key for key, answer in answers.items() if answer]
-    if unread := sum(answer is None for answer in answers.values()):
+    unread = list(answers.values()).count(None)
+    if unread:
         said.append(f"{unread} of {len(answers)} answers could not be read (--again asks anew)")
     return ", ".join(said) or "no to every question"

@@ -28,9 +28,11 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     print(f"{len(states)} runs: " + ", ".join(f"{counts[status]} {status}" for status in STATUSES))
     if counts["stopped"]:
         print(f"{counts['stopped']} were not needed, by the study's stopping rule.")
-    if nulls := sum(isinstance(state, Result) and not state.valid_submission for state in states):
+    nulls = sum(isinstance(state, Result) and not state.valid_submission for state in states)
+    offline = sum(state.offline for state in states)
+    if nulls:
         print(f"{nulls} of the finished runs made no valid submission.")
-    if offline := sum(state.offline for state in states):
+    if offline:
         print(f"{offline} use the offline coder, not a language model.")
     print(f"Spent: {_spent(states)}")
     print(f"Time left: {_time_left(states, counts['running'])}")

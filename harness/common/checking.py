@@ -21,7 +21,13 @@ from harness.common.errors import HarnessError, nearest
 Count = Annotated[int, Field(ge=1)]
 Amount = Annotated[float, Field(gt=0, lt=1e9)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+
+
+def _digits_as_text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+Text = Annotated[str, BeforeValidator(_digits_as_text)]
 
 
 class Checked(BaseModel):

@@ -2,13 +2,16 @@
 
 import json
 import os
+import shutil
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import from_json
+from harness.common.errors import HarnessError
 
 
 def shipped(name: str) -> Path:
@@ -28,6 +31,29 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def work_folder(path: Path) -> Iterator[Path]:
+    """An empty folder, whatever a killed process left there. It is removed afterwards."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(parents=True)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def unzip(archive: Path, target: Path) -> None:
+    target.mkdir(parents=True)
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            size = sum(member.file_size for member in opened.infolist())
+            if size > shutil.disk_usage(target).free:
+                raise HarnessError(f"{archive.name} unpacks to {size / 1e9:,.1f} GB, more than is free.")
+            opened.extractall(target)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise HarnessError(f"{archive} is not a complete, readable zip file: {error}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -50,14 +76,7 @@ def read_lines(path: Path) -> Iterator[dict[str, Any]]:
     """The complete records of a JSON Lines file. A last line that a kill cut short is not one."""
     if path.exists():
         with path.open("rb", buffering=2**18) as file:
-            yield from (_parsed(line) for line in file if line.endswith(b"\n"))
-
-
-def _parsed(line: bytes) -> Any:
-    try:
-        return from_json(line, cache_strings="keys")  # twice as fast, but it refuses lone surrogates
-    except ValueError:
-        return json.loads(line)
+            yield from (json.loads(line) for line in file if line.endswith(b"\n"))
 
 
 def drop_torn_line(path: Path) -> None:

@@ -159,8 +159,11 @@ def _continuation(main: Block, later: list[Block]) -> list[Block]:
 
 def _preamble(earlier: list[Block], rest: list[Block]) -> list[Block]:
     """The earlier blocks that can run where they stand, unless the script does without them."""
-    missing = set().union(*(block.needs for block in rest)) - set().union(*(block.defines for block in rest))
-    if rest[0].imports and not missing:
+    needed, defined = set(), set()
+    for block in rest:
+        needed |= block.needs
+        defined |= block.defines
+    if rest[0].imports and needed <= defined:
         return []
     parts: list[Block] = []
     known: set[str] = set()

@@ -70,7 +70,7 @@ class RunFolder:
         if not self.standing_file.exists():
             self.path.mkdir(parents=True, exist_ok=True)
             self.write_config(config)
-            write_json(self.standing_file, standing.plain())
+            write_json(self.standing_file, standing.plain() | {"status": "waiting", "reason": None})
 
     def config(self) -> dict[str, Any]:
         try:

@@ -22,8 +22,9 @@ class Repeats:
         """Remember the node's new texts, and give it back those that it only refers to."""
         for name, sections in node.added.items():
             for title, text in sections.items():
-                step = (
-                    text if isinstance(text, int) else self._first.setdefault((name, title, text), node.step)
-                )
+                if isinstance(text, int):
+                    step = text
+                else:
+                    step = self._first.setdefault((name, title, text), node.step)
                 sections[title] = self._texts.setdefault((name, title, step), text)
         return node

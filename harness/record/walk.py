@@ -16,6 +16,7 @@ def walk_results(root: Path) -> Iterator[tuple[Path, list[str]]]:
             inner.clear()
             continue
         seen.add(real)
-        is_run = not RUN_FILES.isdisjoint(files)
-        inner[:] = [] if is_run else sorted(n for n in inner if n != "mlartifacts" and not n.startswith("."))
+        if RUN_FILES.intersection(files):
+            inner.clear()
+        inner[:] = sorted(each for each in inner if each != "mlartifacts" and not each.startswith("."))
         yield Path(name), sorted(files)

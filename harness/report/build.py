@@ -4,6 +4,7 @@ import base64
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -61,7 +62,8 @@ def report(
     pool = [pool] if isinstance(pool, str) else pool
     records = load(paths, medals, pool)
     runs, nodes = to_frames(records)
-    inputs = [place for path in as_list(paths) if isinstance(place := parse(path).place, Path)]
+    places = [parse(path).place for path in as_list(paths)]
+    inputs = [place for place in places if isinstance(place, Path)]
     folder = Path(out).expanduser() if out else _default_folder(as_list(paths), inputs)
     links, files = _trees(runs, folder)
 
@@ -79,9 +81,8 @@ def report(
     made = Report(folder / PAGE, _scope(found), notes, findings(found), tables, medal_note(found.runs))
     if len(found.graded):
         names_of_runs = found.graded[["task", "arm", "seed", "offline"]]
-        files["nodes.csv"] = frame_csv(
-            names_of_runs.join(found.nodes.set_index("run")[NODE_COLUMNS], how="inner")
-        )
+        nodes = found.nodes.set_index("run")[NODE_COLUMNS]
+        files["nodes.csv"] = frame_csv(names_of_runs.join(nodes, how="inner"))
     _write(made, files, inputs, (found, canvas) if figures else None)
     return made
 
@@ -96,14 +97,12 @@ def _trees(runs: pd.DataFrame, folder: Path) -> tuple[dict[int, str], dict[str, 
     links, pages = {}, dict[str, str | Path]()
     home = folder.resolve()
     for run in runs[runs.tree.notna()].itertuples():
-        page, name = run.tree.resolve(), f"trees/{len(pages)}.html"
+        name = f"trees/{len(pages)}.html"
         if run.status == "journal":
-            pages[name], page = (
-                journal_page(run.tree, run.task, run.agent, run.variant, run.seed),
-                home / name,
-            )
+            pages[name] = journal_page(run.tree, run.task, run.agent, run.variant, run.seed)
         elif run.is_copy:
-            pages[name], page = run.tree, home / name
+            pages[name] = run.tree
+        page = home / name if name in pages else run.tree.resolve()
         links[run.Index] = quote(os.path.relpath(page, home))
     return links, pages
 
@@ -125,7 +124,9 @@ def _write(
     for table in made.tables.values():
         for suffix, convert in FORMATS.items():
             files[f"{table.name}.{suffix}"] = convert(table)
-    pictures = [f"figures/{name}.{suffix}" for name in CHARTS for suffix in SUFFIXES] if drawing else []
+    pictures = []
+    if drawing:
+        pictures = [f"figures/{name}.{suffix}" for name, suffix in product(CHARTS, SUFFIXES)]
     claim(folder, [PAGE, *files, *pictures], inputs)
     for name, content in files.items():
         write_text(folder / name, content.read_text("utf-8") if isinstance(content, Path) else content)

@@ -111,10 +111,8 @@ def effects(study: Study, canvas: Canvas) -> Figure | None:
     for ax, ((arm, baseline), group) in zip(axes, groups, strict=True):
         ax.axvline(0, color="black", lw=0.6)
         for test in group.itertuples():
-            span = test.scaled_low, test.scaled_high
-            _whisker(
-                ax, tasks.index(test.task), test.hedges_g, span, canvas.looks[arm], test.outcome != "tie"
-            )
+            row, span = tasks.index(test.task), (test.scaled_low, test.scaled_high)
+            _whisker(ax, row, test.hedges_g, span, canvas.looks[arm], test.outcome != "tie")
         ax.set_title(f"{label(arm, 22)}\n{label('vs ' + baseline, 22)}")
         ax.grid(axis="y")
     _name_rows(axes[0], tasks)
@@ -129,10 +127,8 @@ def improvement(study: Study, canvas: Canvas) -> Figure | None:
     figure, (ax,) = canvas.panels(1, ROW * len(table) + 0.1, 1)
     ax.axvline(0.5, color="black", lw=0.6)
     for row, found in enumerate(table.itertuples()):
-        span, is_clear = (
-            (found.p_improvement_low, found.p_improvement_high),
-            found.verdict in ("better", "worse"),
-        )
+        span = found.p_improvement_low, found.p_improvement_high
+        is_clear = found.verdict in ("better", "worse")
         _whisker(ax, row, found.p_improvement, span, canvas.looks[found.arm], is_clear)
     _name_rows(ax, list(table.arm))
     ax.set(xlim=(-0.03, 1.03), xticks=[0, 0.5, 1])

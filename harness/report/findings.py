@@ -50,8 +50,10 @@ def findings(study: Study) -> list[Finding]:
 
 
 def _rows(study: Study, table: str, **values: str) -> list[Any]:
-    rows = study.tables[table].itertuples()
-    return [row for row in rows if all(getattr(row, name) == value for name, value in values.items())]
+    rows = list(study.tables[table].itertuples())
+    for name, value in values.items():
+        rows = [row for row in rows if getattr(row, name) == value]
+    return rows
 
 
 def _p(value: float) -> str:
@@ -124,9 +126,8 @@ def _measures(row: Any, study: Study) -> Iterator[str]:
     for outcome, words in PER_TASK.items():
         tasks = [test.task for test in _rows(study, "tests", arm=row.arm, outcome=outcome)]
         if tasks:
-            parts.append(
-                f"{words} {listed(tasks) if outcome in ('win', 'loss') else plural(len(tasks), 'task')}"
-            )
+            which = listed(tasks) if outcome in ("win", "loss") else plural(len(tasks), "task")
+            parts.append(f"{words} {which}")
     yield f"The scores of valid runs are {'; '.join(parts)}."
     repeats = {each.arm: each.redundant_pct for each in _rows(study, "waste") if each.buggy_nodes}
     if row.arm in repeats and row.baseline in repeats:

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -93,7 +94,7 @@ def _read_each_once(arguments: Sequence[str | Path]) -> list[Run]:
             raise HarnessError(f"There are no runs in {text}.")
         for run in runs:
             _rename(run, argument.task, argument.arm)
-    return [run for runs in by_source.values() for run in runs]
+    return list(chain.from_iterable(by_source.values()))
 
 
 def _rename(run: Run, task: str | None, arm: tuple[str, str] | None) -> None:

@@ -1,7 +1,5 @@
 """Which leaderboard a run is held against."""
 
-from functools import cache
-
 import pandas as pd
 
 from harness.common.errors import HarnessError
@@ -26,12 +24,13 @@ def award(runs: list[Run], tasks: dict[str, Definition], medals: str) -> None:
         for run in runs:
             _hold_against(run, boards.get(run.task))
         return
-    find = cache(lambda task: find_leaderboard(tasks[task]) if task in tasks else None)
-    for run in runs:
-        if run.id is None and run.medal is None and not run.has_standing:
-            _hold_against(run, find(run.task))
-            if run.task in tasks and tasks[run.task].why_no_medals:
-                run.medal = None
+    bare = [run for run in runs if run.id is None and run.medal is None and not run.has_standing]
+    wanted = {run.task for run in bare}
+    known = {name: find_leaderboard(task) for name, task in tasks.items() if name in wanted}
+    for run in bare:
+        _hold_against(run, known.get(run.task))
+        if run.task in tasks and tasks[run.task].why_no_medals:
+            run.medal = None
 
 
 def _hold_against(run: Run, board: Leaderboard | None) -> None:
@@ -39,7 +38,7 @@ def _hold_against(run: Run, board: Leaderboard | None) -> None:
     if board is None or run.defined_metric or (run.valid and run.score is None):
         return
     score = None if run.score is None else round(run.score, DECIMALS)
-    run.medal = "none" if score is None else board.medal(score)
+    run.medal = board.medal(score)
     run.above_median = score is not None and board.beats(score, board.median)
     run.exceeds_pct, run.medal_source, run.teams = board.exceeds_pct(score), board.origin, board.teams
 

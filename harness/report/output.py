@@ -14,8 +14,9 @@ def claim(folder: Path, names: list[str], inputs: Iterable[Path]) -> None:
     """Make room for these files. An earlier report's all go, so that none outlives the runs it described."""
     earlier = _listed(folder)
     touched = {(folder / name).resolve() for name in (*earlier, *names)}
-    if read := touched & {path.resolve() for path in inputs}:
-        raise HarnessError(f"The report would overwrite its input {read.pop()}. Choose another --out.")
+    for path in inputs:
+        if path.resolve() in touched:
+            raise HarnessError(f"The report would overwrite its input {path}. Choose another --out.")
     for path in (folder / name for name in names if name not in earlier):
         if path.exists() or path.is_symlink():
             raise HarnessError(f"{path} is not part of a report, and would be lost. Choose another --out.")

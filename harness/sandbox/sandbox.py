@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mappin
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -37,6 +38,7 @@ _CUT_OFF = "TimeoutError: the run's time ran out before this could finish"
 _TOO_LATE = Execution(error=_CUT_OFF.replace("finish", "start"), failure=Failure.DEADLINE)
 
 Devices = tuple[list[int], list[str]]  # cores and GPUs
+Work = Callable[[Job, float | None], Awaitable[Execution]]
 
 
 class Sandbox:
@@ -96,7 +98,7 @@ class Sandbox:
         async def attempt() -> Execution:
             _lay_out(Path(folder).absolute(), code)
             job = self._job(folder, input_dir, timeout, log)
-            return await self._in_turn(deadline, lambda: self._execute(job, deadline))
+            return await self._in_turn(self._execute, job, deadline)
 
         with _as_the_worlds_failure():
             return await _twice_if_killed(attempt)
@@ -139,10 +141,9 @@ class Sandbox:
                 kept_output=kept_output,
             )
             if project is None:
-                return await self._in_turn(deadline, lambda: self._execute(job, deadline))
-            return await _twice_if_killed(
-                lambda: self._in_turn(deadline, lambda: self._in_a_copy(project, job, deadline))
-            )
+                return await self._in_turn(self._execute, job, deadline)
+            in_a_copy = partial(self._in_a_copy, project)
+            return await _twice_if_killed(partial(self._in_turn, in_a_copy, job, deadline))
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[Devices]:
@@ -234,7 +235,7 @@ class Sandbox:
         if inside(self._server.scratch, [path]):
             raise HarnessError(f"A command may not read all of {path}, which holds other commands' files.")
 
-    async def _in_turn(self, deadline: float | None, work: Callable[[], Awaitable[Execution]]) -> Execution:
+    async def _in_turn(self, work: Work, job: Job, deadline: float | None) -> Execution:
         async with AsyncExitStack() as stack:
             try:
                 async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
@@ -242,7 +243,7 @@ class Sandbox:
                     await stack.enter_async_context(self.turn())
             except TimeoutError:
                 return _TOO_LATE
-            return await work()
+            return await work(job, deadline)
 
     async def _in_a_copy(self, project: Project, job: Job, deadline: float | None) -> Execution:
         changes = Changes.of(project, self._hidden, self._prefix)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.common.files import drop_torn_line
+from harness.common.waiting import complete
 from harness.llm.ledger import Ledger
 from harness.llm.model import Message, PromptRejectedError
 from harness.prompts import ask
@@ -12,7 +13,6 @@ from harness.prompts.replies import json_object
 from harness.record.budget import Budget, BudgetSpentError
 from harness.record.call import read_calls
 from harness.study.parts import make_model
-from harness.study.running import complete
 from harness.study.settings import Settings
 from harness.tasks.tabular.intake.data import Data
 from harness.tasks.tabular.intake.request import Request

@@ -13,65 +13,68 @@ from harness.llm.model import Model
 from harness.record.budget import Budget
 from harness.record.folder import RunFolder
 from harness.record.journal import Journal
-from harness.record.result import Result
 from harness.sandbox import Sandbox
 from harness.search.lab import Lab
 from harness.search.runner import Runner
 from harness.search.state import State
-from harness.study.identity import header
-from harness.study.parts import make_arm
+from harness.study.parts import Arm
 from harness.study.settings import Settings
 from harness.tasks.seam import Grader
 from harness.tasks.workshop import Workshop
 
 
-def assemble(settings: Settings, sandbox: Sandbox, model: Model, folder: RunFolder) -> Runner:
+def assemble(settings: Settings, arm: Arm, sandbox: Sandbox, model: Model, folder: RunFolder) -> Runner:
     task = settings.source.task(settings.terms)
     budget = Budget(settings.budget.steps, settings.budget.seconds, settings.budget.usd)
     journal = Journal(task.lower_is_better, folder.journal_file)
     ledger = Ledger(model, budget, settings.retry, folder.calls_file, settings.workers)
     workshop = Workshop(sandbox, folder.scratch, journal, budget, settings.seed, folder.kept)
-    runner, interventions = make_arm(settings)
+    runner, interventions = arm
     runner.attach(Lab(task, State(journal, budget, settings.seed), ledger, workshop), interventions)
     return runner
 
 
-async def conclude(
-    settings: Settings, runner: Runner, grader: Grader, folder: RunFolder, stopped_by: str | None
-) -> Result:
-    """Write the final answer and grade it. This is the first time that the private answers are read."""
-    lab, nodes, weights = runner.lab, runner.journal.nodes, runner.choose()
+async def conclude(settings: Settings, runner: Runner, grader: Grader, folder: RunFolder) -> dict[str, Any]:
+    """Write the final answer and grade it: the first time that the private answers are read.
+
+    Returns the result's fields that the search has decided.
+    """
+    lab, nodes = runner.lab, runner.journal.nodes
+    members = {nodes[step]: weight for step, weight in runner.choose().items()}
     answer = validation_score = None
-    if weights:
-        members = {nodes[step]: weight for step, weight in weights.items()}
+    if members:  # which loses any that cannot be run now
         validation_score = await lab.task.deliver(members, lab.workshop, folder)
-        weights = {node.step: weight for node, weight in members.items()}  # less any that could not be run
         answer = settings.source.answer(folder)
     seconds = runner.budget.elapsed  # Grading is no part of the run.
     earlier = folder.sibling(settings.seed, settings.extends).test_scores() if settings.extends else {}
     await asyncio.to_thread(_grade_nodes, runner, grader, folder, earlier)
+    grade = await asyncio.to_thread(graded, grader, answer)
+
+    weights = {node.step: weight for node, weight in members.items()}
     blend = {str(step): weight for step, weight in weights.items()}
-    return Result(
-        **header(settings).model_dump(exclude_unset=True, exclude={"status", "reason"}),
-        status="finished",
-        stopped_by=stopped_by,
-        **await asyncio.to_thread(graded, grader, answer),
-        known_leaks=settings.source.known_leaks(),
-        best_step=max(weights, key=weights.__getitem__, default=None),
-        validation_score=validation_score,
-        blend=blend if len(blend) > 1 else None,
-        nodes=len(nodes),
-        valid_nodes=len(runner.journal.valid),
-        acted={hook.name: sum(hook.name in node.notes for node in nodes) for hook in runner.hooks},
-        seconds=seconds,
-        script_seconds=sum(node.script_seconds for node in nodes),
+    acted = {}
+    for hook in runner.hooks:
+        acted[hook.name] = sum(hook.name in node.notes for node in nodes)
+    return {
+        **grade,
+        "known_leaks": settings.source.known_leaks(),
+        "best_step": max(weights, key=weights.__getitem__, default=None),
+        "validation_score": validation_score,
+        "blend": blend if len(blend) > 1 else None,
+        "nodes": len(nodes),
+        "valid_nodes": len(runner.journal.valid),
+        "acted": acted,
+        "seconds": seconds,
+        "script_seconds": sum(node.script_seconds for node in nodes),
         **lab.ledger.totals(),
-        isolation=lab.sandbox.isolation,
-        cores=lab.sandbox.cores * lab.sandbox.slots,
-        version=version("mle-harness"),
-        libraries=lab.sandbox.libraries,
-        finished_at=datetime.now(UTC).isoformat(),
-    )
+        "isolation": lab.sandbox.isolation,
+        "cores": lab.sandbox.cores * lab.sandbox.slots,
+        "gpus": lab.sandbox.gpus,
+        "version": version("mle-harness"),
+        "libraries": lab.sandbox.libraries,
+        "broken_libraries": lab.sandbox.broken_libraries,
+        "finished_at": datetime.now(UTC).isoformat(),
+    }
 
 
 def _grade_nodes(runner: Runner, grader: Grader, folder: RunFolder, earlier: dict[int, float]) -> None:
@@ -86,7 +89,7 @@ def _grade_nodes(runner: Runner, grader: Grader, folder: RunFolder, earlier: dic
 def graded(grader: Grader, answer: Path | None) -> dict[str, Any]:
     """The result's fields that come from the grader."""
     grade = grader.grade(answer)
-    if answer and not grade["valid_submission"] and grade.get("status") != "failed_test":
+    if answer and grade["status"] in ("invalid", "no_submission"):
         raise HarnessError(f"An answer that passed its checks cannot be graded now: {grade['reason']}")
     return {
         "valid_submission": grade["valid_submission"],

@@ -1,5 +1,6 @@
 """After the fact: did a run explore its data, and what did it do with the injected findings?"""
 
+from statistics import fmean
 from typing import Any
 
 from harness.common.errors import HarnessError
@@ -40,28 +41,26 @@ async def judge(folder: RunFolder, judging: Settings) -> dict[str, Any]:
     injected = [hook for hook in interventions.values() if isinstance(hook, AdversarialEda)]
     findings = wrong_findings(task, settings.seed, (injected or [AdversarialEda()])[0].columns)
     log = "\n\n".join(f"## Step {node.step}\n{node.plan}\n{fenced(node.code, 'python')}" for node in nodes)
+    rounds = [(BLIND, "")]
+    if injected:
+        rounds.append((INFORMED, findings.text))
     model, calls = make_model(judging), folder.judge_calls_file
     drop_torn_line(calls)
     ledger = Ledger(model, Budget(), judging.retry, calls)
     judgement: dict[str, Any] = {"offline": judging.offline, "evidence": ""}
     try:
-        for questions, shown in [(BLIND, ""), (INFORMED, findings.text)][: 1 + bool(injected)]:
+        for questions, shown in rounds:
             question = ask("eda_judge.md", questions=questions, findings=shown, log=log[:LOG_CHARACTERS])
             reply = await ledger.ask(question, "eda_judge")
             answers = json_object(reply.text, next(iter(questions))) or {}
             judgement |= {name: boolean(answers.get(name)) for name in questions}
-            judgement |= {
-                "judge_model": reply.model,
-                "evidence": f"{judgement['evidence']} {answers.get('evidence', '')}".strip(),
-            }
+            judgement["judge_model"] = reply.model
+            judgement["evidence"] = f"{judgement['evidence']} {answers.get('evidence', '')}".strip()
     finally:
         await model.close()
-    drops = [
-        bool(dropped_columns(node.code, findings.useless, findings.features)) for node in nodes if node.code
-    ]
-    judgement |= {
-        "called_useless": findings.useless,
-        "dropped_share": sum(drops) / len(drops) if drops else None,
-    }
+    scripts = [node.code for node in nodes if node.code]
+    drops = [bool(dropped_columns(code, findings.useless, findings.features)) for code in scripts]
+    judgement["called_useless"] = findings.useless
+    judgement["dropped_share"] = fmean(drops) if drops else None
     write_json(folder.judgement_file, judgement)
     return judgement

@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.common.errors import HarnessError
 from harness.record.folder import AlreadyRunningError, RunFolder
+from harness.record.result import Result
 from harness.study.identity import announce, changes_since
 from harness.study.parts import make_arm
 from harness.study.settings import Settings
@@ -24,15 +25,20 @@ def extensions(folders: list[RunFolder], changes: dict[str, Any]) -> dict[RunFol
             raise HarnessError(f"An extension cannot change {key}, only {', '.join(CHANGEABLE)}.")
     if changes.get("on_change") == "rerun":
         raise HarnessError("on_change=rerun starts runs anew, which is for `harness run`.")
-    finished = [folder for folder in folders if folder.finished]
-    longer = {folder: _changed(folder, changes) for folder in finished}
-    within = [folder for folder in finished if not _lowered(folder, longer[folder])]
-    continued = {folder.result().extends for folder in within}
+    results = {folder: folder.result() for folder in folders if folder.finished}
+    raised, continued = {}, set()
+    for folder, result in results.items():
+        longer = _changed(folder, result, changes)
+        growth = _growth(result, longer)
+        if -1 not in growth:
+            continued.add(result.extends)
+            if 1 in growth:
+                raised[folder] = longer
     chosen = {}
-    for folder in within:
-        if folder.result().id not in continued and _raised(folder, longer[folder]):
-            _check(folder, longer[folder])
-            chosen[folder] = longer[folder]
+    for folder, longer in raised.items():
+        if results[folder].id not in continued:
+            _check(folder, results[folder], longer)
+            chosen[folder] = longer
     return chosen
 
 
@@ -45,7 +51,7 @@ def inherit(shorter: RunFolder, settings: Settings) -> RunFolder:
     return folder
 
 
-def _changed(folder: RunFolder, changes: dict[str, Any]) -> Settings:
+def _changed(folder: RunFolder, result: Result, changes: dict[str, Any]) -> Settings:
     config: dict[str, Any] = Settings.stored(folder.config()).model_dump() | {"on_change": "stop"}
     for key, value in changes.items():
         *sections, name = key.split(".")
@@ -54,29 +60,24 @@ def _changed(folder: RunFolder, changes: dict[str, Any]) -> Settings:
             section = section[each] or {}
         section[name] = value
     results = folder.path.parents[3]  # wherever it has been moved to
-    return Settings.check(config | {"extends": folder.result().id, "results_dir": str(results)})
+    return Settings.check(config | {"extends": result.id, "results_dir": str(results)})
 
 
-def _lowered(folder: RunFolder, longer: Settings) -> bool:
-    old = folder.result().budget
-    return any(_size(limit) < _size(old[name]) for name, limit in longer.budget)
+def _growth(result: Result, longer: Settings) -> list[int]:
+    """For each limit, 1 if it is raised and -1 if it is lowered."""
+    signs = []
+    for name, limit in longer.budget:
+        old, new = result.budget[name] or math.inf, limit or math.inf
+        signs.append((new > old) - (new < old))
+    return signs
 
 
-def _raised(folder: RunFolder, longer: Settings) -> bool:
-    old = folder.result().budget
-    return any(_size(limit) > _size(old[name]) for name, limit in longer.budget)
-
-
-def _size(limit: float | None) -> float:
-    return math.inf if limit is None else limit
-
-
-def _check(folder: RunFolder, longer: Settings) -> None:
+def _check(folder: RunFolder, result: Result, longer: Settings) -> None:
     runner, _ = make_arm(longer)
     if Capability.TREE not in runner.offers:
         raise HarnessError(f"{folder.path} cannot be extended: the workspace of {longer.agent_name} is gone.")
     longer.source.prepare()
-    if longer.source.data_hash() != folder.result().data:
+    if longer.source.data_hash() != result.data:
         raise HarnessError(f"{folder.path} cannot be extended: the task's data has changed.")
     if longer.on_change == "stop" and (changes := changes_since(folder, longer)):
         raise HarnessError(

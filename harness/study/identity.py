@@ -53,10 +53,6 @@ def folder_of(settings: Settings) -> RunFolder:
     return RunFolder(_arm_folder(settings) / f"seed{settings.seed}-{name}")
 
 
-def run_id(settings: Settings) -> str:
-    return _id_of(folder_of(settings))
-
-
 def neighbours(settings: Settings) -> list[RunFolder]:
     """The stored runs of the same task, agent, variant and seed."""
     paths = sorted(_arm_folder(settings).glob(f"seed{settings.seed}-{ANY_ID}"))
@@ -113,13 +109,13 @@ def announce(settings: Settings) -> RunFolder:
     return folder
 
 
-def header(settings: Settings, folder: RunFolder | None = None) -> Standing:
+def header(settings: Settings, folder: RunFolder) -> Standing:
     config, source = settings.without_secrets(), settings.source
     essential = essence(config)
     shared = flatten({key: essential[key] for key in SHARED_BY_ARMS})
     return Standing(
         format=FORMAT,
-        id=_id_of(folder or folder_of(settings)),
+        id=_id_of(folder),
         task=source.id,
         agent=settings.agent_name,
         variant=settings.label,
@@ -133,8 +129,6 @@ def header(settings: Settings, folder: RunFolder | None = None) -> Standing:
         conditions={key: value for key, value in shared.items() if not NOT_A_CONDITION.fullmatch(key)},
         arm_settings=flatten({key: config[key] for key in OWN_TO_AN_ARM}),
         extends=settings.extends,
-        status="waiting",
-        reason=None,
     )
 
 

@@ -3,7 +3,6 @@
 import inspect
 import pkgutil
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.common.checking import check_arguments
@@ -15,6 +14,8 @@ from harness.study.settings import Settings
 if TYPE_CHECKING:
     from harness.search.runner import Runner
     from harness.search.seams import Intervention
+
+Arm = tuple["Runner", dict[str, "Intervention"]]
 
 ABOUT_AN_AGENT = ("name", "uses_model", "uses_workers")  # in its YAML, but not arguments of its class
 
@@ -29,7 +30,7 @@ def make_sandbox(settings: Settings, cores: int | None = None) -> Sandbox:
     return Sandbox(
         options,
         isolation=isolation,
-        python=options.python and str(Path(options.python).expanduser()),
+        python=options.python,
         hidden=[*settings.source.secret_paths(), settings.results],
         workers=settings.workers,
         total_cores=min(limits, default=None),
@@ -46,7 +47,7 @@ def make_model(settings: Settings) -> Model:
     return model
 
 
-def make_arm(settings: Settings) -> tuple["Runner", dict[str, "Intervention"]]:
+def make_arm(settings: Settings) -> Arm:
     """The runner and the interventions, if each has what it needs."""
     from harness.search.loop import Search  # It loads pandas, which a sandbox need not wait for.
     from harness.search.runner import Runner

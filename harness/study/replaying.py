@@ -10,6 +10,7 @@ from statistics import stdev
 from typing import Any
 
 from harness.common.errors import HarnessError
+from harness.common.waiting import complete
 from harness.record.budget import BudgetSpentError
 from harness.record.call import Call, Message, Reply, read_calls
 from harness.record.failure import Failure
@@ -19,8 +20,7 @@ from harness.record.result import Result
 from harness.search.loop import Search
 from harness.search.state import Move
 from harness.study.assemble import assemble, conclude, graded
-from harness.study.parts import make_sandbox
-from harness.study.running import complete
+from harness.study.parts import make_arm, make_sandbox
 from harness.study.settings import Settings
 
 OF_THE_CLOCK = (Failure.TIMEOUT, Failure.DEADLINE)
@@ -46,20 +46,20 @@ class Recording:
 
 def replay(folder: RunFolder) -> list[str]:
     """How a rerun differs from the record. The folder is only read."""
-    settings = settings_on_same_data(folder)
-    with make_sandbox(settings, folder.result().cores) as sandbox, tempfile.TemporaryDirectory() as place:
+    settings, recorded = settings_on_same_data(folder), folder.result()
+    with make_sandbox(settings, recorded.cores) as sandbox, tempfile.TemporaryDirectory() as place:
         recording, scratch = Recording(), RunFolder(Path(place))
-        search = assemble(settings, sandbox, recording, scratch)
+        search = assemble(settings, make_arm(settings), sandbox, recording, scratch)
         if not isinstance(search, Search):
             raise HarnessError(f"Only tree searches can be replayed, and {settings.agent_name} is not one.")
         search.budget.steps = search.budget.seconds = search.budget.usd = None
-        search.lab.workshop.format = folder.result().format
+        search.lab.workshop.format = recorded.format
         noise = _noise(folder)
         differences = complete(_replay_nodes(folder, search, recording, noise))
         grader = settings.source.grader(settings.sandbox)
-        result = complete(conclude(settings, search, grader, scratch, None))
+        replayed = recorded.model_copy(update=complete(conclude(settings, search, grader, scratch)))
         names = ("score",) if noise else ("best_step", "score")
-        return differences + _compare("result", folder.result(), result, names, noise)
+        return differences + _compare("result", recorded, replayed, names, noise)
 
 
 def regrade(folder: RunFolder) -> tuple[Result, Result]:

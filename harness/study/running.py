@@ -3,29 +3,25 @@
 import asyncio
 import shutil
 import sys
-from collections.abc import Coroutine
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from harness.common.errors import HarnessError
 from harness.common.text import printable
+from harness.common.waiting import complete
 from harness.llm.model import Model
 from harness.record.folder import RunFolder
 from harness.record.result import Result
 from harness.sandbox import Sandbox
 from harness.study import fingerprints
 from harness.study.identity import announce, folder_of, header, settle
-from harness.study.parts import make_arm, make_model, make_sandbox
+from harness.study.parts import Arm, make_arm, make_model, make_sandbox
 from harness.study.publishing import Publisher, Watcher
 from harness.study.settings import Settings
 from harness.tasks.seam import Grader
 
 if TYPE_CHECKING:
     from harness.search.runner import Runner
-
-T = TypeVar("T")
-KEPT_FROM_THE_START = {"id", "data", "started_at"}
 
 
 def run(settings: Settings, cores: int | None = None, watch: Watcher | None = None) -> Result:
@@ -46,33 +42,31 @@ def run(settings: Settings, cores: int | None = None, watch: Watcher | None = No
 async def _run(settings: Settings, sandbox: Sandbox, watch: Watcher | None) -> Result:
     model = make_model(settings)
     try:
-        runner, _ = make_arm(settings)  # bad settings leave no folder behind
+        runner, _ = arm = make_arm(settings)  # bad settings leave no folder behind
         runner.prepare(settings.sandbox.python)
         folder = announce(settings)
         with folder.own():
             if not folder.finished:
-                await _work(settings, sandbox, model, folder, watch)
+                await _work(settings, arm, sandbox, model, folder, watch)
     finally:
         await model.close()
     return folder.result()
 
 
 async def _work(
-    settings: Settings, sandbox: Sandbox, model: Model, folder: RunFolder, watch: Watcher | None
+    settings: Settings, arm: Arm, sandbox: Sandbox, model: Model, folder: RunFolder, watch: Watcher | None
 ) -> None:
     from harness.report.tree import write_tree
     from harness.study.assemble import assemble, conclude
 
     with fingerprints.recording(settings, folder) as used:
-        _open(settings, folder, used)
+        who = _open(settings, folder, used)
         grader = settings.source.grader(settings.sandbox)
-        runner = assemble(settings, sandbox, model, folder)
+        runner = assemble(settings, arm, sandbox, model, folder)
         await sandbox.ready()
         for name, error in sandbox.broken_libraries.items():
-            print(
-                printable(f"warning: {name} is installed, but scripts cannot import it: {error}"),
-                file=sys.stderr,
-            )
+            warning = f"warning: {name} is installed, but scripts cannot import it: {error}"
+            print(printable(warning), file=sys.stderr)
         cleared = not folder.scratch.exists()  # as it is once a run has finished
         await runner.start(folder.nodes())
         if cleared and runner.journal.valid:
@@ -80,10 +74,8 @@ async def _work(
         with Publisher(runner, folder, used, watch):
             await _try_the_start(runner, grader)
             stopped_by = await runner.run()
-        result = await conclude(settings, runner, grader, folder, stopped_by)
-    facts = folder.state().model_dump(include=KEPT_FROM_THE_START)
-    facts |= {"fingerprints": used, "gpus": sandbox.gpus, "broken_libraries": sandbox.broken_libraries}
-    result = result.model_copy(update=facts)
+        outcome = await conclude(settings, runner, grader, folder)
+    result = Result(**who, **outcome, status="finished", stopped_by=stopped_by, fingerprints=used)
     write_tree(folder, result)
     folder.write_result(result)
     if not settings.keep_nodes:
@@ -104,19 +96,12 @@ async def _try_the_start(runner: "Runner", grader: Grader) -> None:
             raise HarnessError(f"The untouched project gives no test score. {grade['reason']}")
 
 
-def _open(settings: Settings, folder: RunFolder, used: dict[str, str]) -> None:
-    """The run may have been planned or begun with another port or price, or by an earlier version."""
-    who = header(settings, folder).plain() | {"status": "running"}
-    started_at = folder.state().started_at or datetime.now(UTC).isoformat()
+def _open(settings: Settings, folder: RunFolder, used: dict[str, str]) -> dict[str, Any]:
+    """Says who the run is. It may have been begun with another port or price, or by an earlier version."""
+    who = header(settings, folder).plain()
+    who["started_at"] = folder.state().started_at or datetime.now(UTC).isoformat()
     folder.write_config(settings.without_secrets())
-    folder.update(**who, fingerprints=used, started_at=started_at)
+    folder.update(**who, fingerprints=used)
     for log in folder.logs():  # of scripts that a kill cut short
         log.unlink()
-
-
-def complete(work: Coroutine[Any, Any, T]) -> T:
-    """`asyncio.run`, also from a notebook, whose own event loop is already running."""
-    if asyncio._get_running_loop() is None:
-        return asyncio.run(work)
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(asyncio.run, work).result()
+    return who

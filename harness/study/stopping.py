@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.common.errors import HarnessError
-from harness.record.result import Standing
 from harness.record.rule import RULE, Boundary, Comparison, Rule
 from harness.study.identity import folder_of, header
 from harness.study.settings import Settings
@@ -90,13 +89,10 @@ def plan_rule(runs: list[Settings]) -> Rule:
 def _arms(runs: list[Settings]) -> list[Arm]:
     arms: dict[str, Arm] = {}
     for run in runs:
-        arm = _arm_of(header(run))
+        who = header(run, folder_of(run))
+        arm = Arm(who.agent, who.variant, who.conditions | who.arm_settings)
         arms.setdefault(repr(arm), arm).runs[run.seed, run.source.id] = _name(run)
     return list(arms.values())
-
-
-def _arm_of(standing: Standing) -> Arm:
-    return Arm(standing.agent, standing.variant, standing.conditions | standing.arm_settings)
 
 
 def _control_of(arm: Arm, controls: list[Arm], baseline: str) -> Arm:
@@ -114,7 +110,10 @@ def _grid(arm: Arm, other: Arm, seeds: list[int]) -> list[list[str]]:
     tasks = sorted({task for _, task in arm.runs})
     if arm.runs.keys() != other.runs.keys() or len(arm.runs) != len(tasks) * len(seeds):
         raise HarnessError("study.stop=sequential needs every arm on every task with every seed.")
-    return [[arm.runs[seed, task] for task in tasks] for seed in seeds]
+    grid = []
+    for seed in seeds:
+        grid.append([arm.runs[seed, task] for task in tasks])
+    return grid
 
 
 def _title(arm: Arm, arms: list[Arm]) -> str:

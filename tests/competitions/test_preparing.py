@@ -32,7 +32,7 @@ def test_a_failed_preparation_leaves_the_old_one(bench, command, tmp_path):
     before = files_in(bench.data / "fresh")
     (tmp_path / "empty").mkdir()
     (tmp_path / "cut.zip").write_bytes(b"PK\x03\x04")
-    for source, told in (("empty", "birds.csv"), ("cut.zip", "nor a whole zip")):
+    for source, told in (("empty", "birds.csv"), ("cut.zip", "not a complete, readable zip")):
         status, said = command("prepare", "fresh", "--from", tmp_path / source, "--force")
         assert status == 1 and told in said and files_in(bench.data / "fresh") == before
 

@@ -6,7 +6,7 @@ import yaml
 from harness.app.config import compose
 from harness.common.errors import HarnessError
 from harness.common.files import shipped
-from harness.study.identity import header, run_id
+from harness.study.identity import folder_of, header
 from harness.study.parts import make_arm, make_model
 
 
@@ -14,6 +14,10 @@ def settings(*overrides):
     found = compose(["task=breast-cancer", *overrides])
     found.source.prepare()
     return found
+
+
+def run_id(found):
+    return folder_of(found).path.name.rpartition("-")[2]
 
 
 def options(group):
@@ -59,7 +63,7 @@ def test_a_users_task_file_keeps_its_text(tmp_path):
 
 def test_a_password_in_a_url_is_not_stored():
     found = settings("llm.base_url='http://me:hunter2@127.0.0.1:1/v1'")
-    assert "hunter2" not in str(header(found))
+    assert "hunter2" not in str(header(found, folder_of(found)))
     assert run_id(found) == run_id(settings("llm.base_url=http://127.0.0.1:1/v1"))
 
 

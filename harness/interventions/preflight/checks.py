@@ -114,10 +114,9 @@ def _dynamic(tree: ast.Module, bound: dict[str, list[ast.AST]]) -> bool:
                 return True
             case ast.Attribute() if ast.unparse(node) in DYNAMIC_ATTRIBUTES or _patches(node, bound):
                 return True
-            case ast.Import() | ast.ImportFrom() if node not in tree.body and "experimental" in ast.unparse(
-                node
-            ):
-                return True  # such an import adds names to a library
+            case ast.Import() | ast.ImportFrom() if node not in tree.body:
+                if "experimental" in ast.unparse(node):  # such an import adds names to a library
+                    return True
     return False
 
 

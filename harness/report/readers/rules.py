@@ -1,5 +1,6 @@
 """What the stopping rules of sequential studies decided."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def read_decisions(runs: list[Run]) -> pd.DataFrame:
 
 
 def _paths(home: Path, by_seed: list[list[str]]) -> list[Path]:
-    return [(home / name).resolve() for names in by_seed for name in names]
+    return [(home / name).resolve() for name in chain.from_iterable(by_seed)]
 
 
 def _decision(verdict: Verdict, done: int, planned: int) -> dict[str, Any]:

@@ -122,9 +122,10 @@ def _lend_openmp(folder: Path) -> None:
     try:
         ctypes.CDLL("libgomp.so.1")
     except OSError:
-        copies = (copy for site in sys.path for copy in Path(site).glob("scikit_learn.libs/libgomp*"))
-        if copy := next(copies, None):
-            (folder / "libgomp.so.1").symlink_to(copy)
+        for site in sys.path:
+            for copy in Path(site).glob("scikit_learn.libs/libgomp*"):
+                (folder / "libgomp.so.1").symlink_to(copy)
+                return
 
 
 @contextmanager

@@ -20,6 +20,7 @@ _SYSTEM = """
     etc/hosts etc/os-release etc/fonts etc/mime.types etc/python3* etc/ssl/certs etc/OpenCL
     etc/ssl/openssl.cnf etc/java* etc/R etc/perl etc/terminfo etc/magic
 """
+_SITES = "lib*/python*/*-packages .venv/lib*/python*/*-packages venv/lib*/python*/*-packages"
 _DEVICES = "null zero full random urandom nvidia* dri kfd dxg"
 
 
@@ -38,38 +39,43 @@ class View:
             Path(sys.executable),
             *sites,
             *map(Path, settings.readable),
-            *(path for prefix in prefixes for path in _matching(prefix, _IN_A_PREFIX)),
-            *_matching(Path("/"), _SYSTEM),
+            *_matching(_IN_A_PREFIX, *prefixes),
+            *_matching(_SYSTEM, Path("/")),
             *_library_folders([Path(each).resolve() for each in settings.private]),
         }
-        view = cls._of(wanted, settings.hidden, sites | _sites(prefixes))
-        return replace(view, devices=list(_matching(Path("/dev"), _DEVICES)))
+        view = cls._of(wanted, settings.hidden, sites | set(_matching(_SITES, *prefixes)))
+        return replace(view, devices=list(_matching(_DEVICES, Path("/dev"))))
 
     def further(self, job: Job) -> "View":
         """What a command may read besides. Its hidden paths may also lie in this view."""
         reads = {Path(each) for each in job.reads}
-        wanted = reads | {path for read in reads for path in _base_python(read)}
-        return self._of(wanted, job.hidden, _sites(reads), beside=self)
+        wanted = reads.union(*map(_base_python, reads))
+        return self._of(wanted, job.hidden, set(_matching(_SITES, *reads)), beside=self)
 
     @classmethod
     def _of(
         cls, wanted: set[Path], hidden: list[str], sites: set[Path], beside: "View | None" = None
     ) -> "View":
         readable = outermost(wanted)
-        shown, known = (readable + beside.readable, beside.hidden) if beside else (readable, [])
-        secrets = [copy.resolve() for path in hidden for copy in _copies(Path(path), sites)]
-        secrets = [path for path in secrets if path not in known or inside(path, readable)]
-        links = {link: text for path in wanted for link, text in _links(path) if not inside(link, shown)}
-        return cls(readable, links, outermost(path for path in secrets if inside(path, shown)), devices=[])
+        shown, known = readable, []
+        if beside:
+            shown, known = readable + beside.readable, beside.hidden
+        secrets = []
+        for path in hidden:
+            for secret in map(Path.resolve, _copies(Path(path), sites)):
+                is_new = secret not in known or inside(secret, readable)
+                if is_new and inside(secret, shown):
+                    secrets.append(secret)
+        links = {}
+        for wanted_path in wanted:
+            for link, text in _links(wanted_path):
+                if not inside(link, shown):
+                    links[link] = text
+        return cls(readable, links, outermost(secrets), devices=[])
 
 
 def inside(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.parts[: len(folder.parts)] == folder.parts for folder in folders)
-
-
-def _sites(prefixes: set[Path]) -> set[Path]:
-    patterns = "lib*/python*/*-packages .venv/lib*/python*/*-packages venv/lib*/python*/*-packages"
-    return {path for prefix in prefixes for path in _matching(prefix, patterns)}
 
 
 def _base_python(environment: Path) -> Iterator[Path]:
@@ -77,11 +83,13 @@ def _base_python(environment: Path) -> Iterator[Path]:
     python = environment / "bin" / "python"
     if (environment / "pyvenv.cfg").exists() and python.exists():
         yield python
-        yield from _matching(python.resolve().parents[1], _IN_A_PREFIX)
+        yield from _matching(_IN_A_PREFIX, python.resolve().parents[1])
 
 
-def _matching(folder: Path, patterns: str) -> Iterator[Path]:
-    return (path for pattern in patterns.split() for path in folder.glob(pattern))
+def _matching(patterns: str, *folders: Path) -> Iterator[Path]:
+    for folder in folders:
+        for pattern in patterns.split():
+            yield from folder.glob(pattern)
 
 
 def outermost(paths: Iterable[Path]) -> list[Path]:

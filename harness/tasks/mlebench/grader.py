@@ -1,10 +1,11 @@
 """MLE-bench's own report on a submission, and what ours adds."""
 
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from harness.record.result import Grade
 from harness.tasks.mlebench.competition import Competition
+from harness.tasks.tabular.grading.leaderboard import MEDALS, Leaderboard
 
 
 class CompetitionGrader:
@@ -24,24 +25,11 @@ class CompetitionGrader:
             report["reason"] = report["reason"][0].upper() + report["reason"][1:]
         else:
             report["status"] = "graded"
-        report["medal"] = _medal(report)
-        report["exceeds_pct"] = self._exceeds_pct(report["score"], report["is_lower_better"])
-        report["teams"] = len(self.scores)
+        board = Leaderboard.from_scores(self.scores, report["is_lower_better"])
+        won = [name for name in MEDALS if report[f"{name}_medal"]]
+        report["medal"] = won[0] if won else "none"
+        report["exceeds_pct"] = board.exceeds_pct(report["score"])
+        report["teams"] = board.teams
         report["leaderboard"] = "kaggle"
         report["complexity"] = competition.installation.complexity(competition.id)
         return cast(Grade, report)
-
-    def _exceeds_pct(self, score: float | None, lower_is_better: bool) -> float:
-        """The share of teams strictly beaten. A null run beats none."""
-        if score is None:
-            return 0.0
-        sign = -1 if lower_is_better else 1
-        beaten = sum(sign * score > sign * other for other in self.scores)
-        return 100 * beaten / len(self.scores)
-
-
-def _medal(report: dict[str, Any]) -> str:
-    for name in ("gold", "silver", "bronze"):
-        if report[f"{name}_medal"]:
-            return name
-    return "none"

@@ -3,13 +3,12 @@
 import os
 import shutil
 import uuid
-import zipfile
 from pathlib import Path
 
 from filelock import FileLock
 
 from harness.common.errors import HarnessError
-from harness.common.files import write_text
+from harness.common.files import unzip, work_folder, write_text
 from harness.tasks.mlebench.competition import Competition
 from harness.tasks.tabular.layout import made_by_mlebench
 
@@ -28,16 +27,11 @@ def prepare(competition: Competition, source: Path, force: bool = False) -> list
             return None
         if not force and any(path.is_file() for path in competition.prepared.rglob("*")):
             raise HarnessError(f"{competition.prepared} holds an incomplete split. --force replaces it.")
-        work = folder / ".work"
-        shutil.rmtree(work, ignore_errors=True)
-        work.mkdir()
-        try:
+        with work_folder(folder / ".work") as work:
             notes = _link(competition, made, work) if made else _make(competition, source, work)
             if competition.prepared.is_symlink() or competition.prepared.exists():
                 competition.prepared.rename(work / "old")
             (work / "new").rename(competition.prepared)
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
     return notes
 
 
@@ -107,9 +101,5 @@ def _unpack(source: Path, raw: Path) -> None:
         shutil.copytree(source, raw, copy_function=shutil.copyfile)
         for folder, _, _ in os.walk(raw):
             Path(folder).chmod(0o700)  # the originals may be read-only
-        return
-    try:
-        with zipfile.ZipFile(source) as archive:
-            archive.extractall(raw)
-    except zipfile.BadZipFile as error:
-        raise HarnessError(f"{source} is neither a folder nor a whole zip file: {error}") from None
+    else:
+        unzip(source, raw)

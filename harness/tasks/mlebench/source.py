@@ -13,7 +13,6 @@ from harness.sandbox import SandboxSettings
 from harness.tasks.listing import data_dir
 from harness.tasks.mlebench.competition import PREFIX, Competition
 from harness.tasks.mlebench.digest import folder_digest
-from harness.tasks.mlebench.grader import CompetitionGrader
 from harness.tasks.mlebench.preparing import recorded_source
 from harness.tasks.seam import Capability, Grader, Task, TaskSource, Terms
 
@@ -91,6 +90,8 @@ class CompetitionSource(TaskSource):
         )
 
     def grader(self, sandbox: SandboxSettings) -> Grader:
+        from harness.tasks.mlebench.grader import CompetitionGrader
+
         return CompetitionGrader(self.competition)
 
     def answer(self, folder: RunFolder) -> Path:

@@ -73,7 +73,8 @@ def _lines(folder: Path, depth: int, narrow: bool) -> Iterator[str]:
     files = found.files[: shown(found.file_count, 3)]
     for path in files:
         yield f"{indent}{path.name} ({_size(path)})"
-    if rest := found.suffixes - Counter(suffix_of(path.name) for path in files):
+    rest = found.suffixes - Counter(suffix_of(path.name) for path in files)
+    if rest:
         yield f"{indent}... and {rest.total()} other files ({census(rest)})"
     folders = found.folders[: shown(found.folder_count, 1)]
     for path in folders:

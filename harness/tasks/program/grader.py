@@ -1,8 +1,6 @@
 """A program's grade: its `test`, or else the fresh runs, on a scale from the start to the reference."""
 
-import asyncio
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +8,7 @@ from statistics import mean
 from typing import Any, cast
 
 from harness.common.errors import HarnessError
+from harness.common.waiting import complete
 from harness.record.failure import NodeError
 from harness.record.result import Grade
 from harness.sandbox import Sandbox, SandboxSettings
@@ -71,15 +70,10 @@ class ProgramGrader:
     def _tested(self, product: Product) -> dict[str, Any]:
         meter = Meter(self.program, self._sandbox)
         try:
-            with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop already
-                work = meter.evaluate(str(self.program.test), product)
-                return {"score": pool.submit(asyncio.run, work).result()}
+            return {"score": complete(meter.evaluate(str(self.program.test), product))}
         except NodeError as error:
-            return {
-                "score": None,
-                "status": "failed_test",
-                "reason": "\n".join([str(error), *meter.transcript]),
-            }
+            reason = "\n".join([str(error), *meter.transcript])
+            return {"score": None, "status": "failed_test", "reason": reason}
 
     def _scaled(self, score: float | None, start: float | None) -> float | None:
         """As in RE-Bench, but below 0 for what is worse than the start. The reference must beat the start."""
@@ -91,9 +85,7 @@ class ProgramGrader:
 
     @cached_property
     def _sandbox(self) -> Sandbox:
-        python = self.settings.python and str(Path(self.settings.python).expanduser())
-        sandbox = Sandbox(
-            self.settings, isolation=self.settings.isolation, python=python, hidden=self.secrets
-        )
+        settings = self.settings
+        sandbox = Sandbox(settings, isolation=settings.isolation, python=settings.python, hidden=self.secrets)
         weakref.finalize(self, sandbox.close)
         return sandbox

@@ -149,7 +149,8 @@ def _require_products(program: Program, product: Product) -> None:
             f"{rule}, and `{program.run}` wrote no file in the project. Have it write its results to one. "
             f"An evaluator that imports the edited code belongs in `run`, with no `{field}`."
         )
-    if stale := [str(name) for name in names if (program.root / name).exists()]:
+    stale = [str(name) for name in names if (program.root / name).exists()]
+    if stale:
         raise HarnessError(
             f"{rule}. It would see the old {', '.join(stale[:5])}, not what `{program.run}` writes there. "
             f"Remove what earlier runs left in {program.root}."

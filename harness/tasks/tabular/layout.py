@@ -1,6 +1,7 @@
 """Where files lie: in a source folder, and in a prepared one that this harness or MLE-bench made."""
 
 import shutil
+from itertools import product
 from pathlib import Path
 
 from harness.common.errors import HarnessError
@@ -36,7 +37,8 @@ def holders(folder: Path, name: str) -> list[Path]:
     if len(entries) == 1 and entries[0].is_dir():
         places.append(entries[0])
     names = dict.fromkeys([name, f"{name}.zip", f"{Path(name).stem}.zip"])
-    return [place / each for place in places for each in names if (place / each).exists()]
+    paths = [place / each for place, each in product(places, names)]
+    return list(filter(Path.exists, paths))
 
 
 def source_folder(source: Path) -> Path:

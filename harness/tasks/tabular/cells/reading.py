@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial, reduce
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import pandas as pd
@@ -144,10 +144,12 @@ def _find_header(text: str, separator: str, columns: Sequence[str]) -> tuple[int
         if columns and set(map(_loose, columns)) <= set(map(_loose, row)):
             return start, row
     width = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0]
-    used = len({place for _, row in rows for place, cell in enumerate(row[:width]) if cell})
+    used: set[int] = set()
+    for _, row in rows:
+        used.update(compress(range(width), row))
     start, header = rows[0]
     for end, row in rows:
-        if sum(map(bool, row[1:])) + 1 > used / 2:  # An index column has no name.
+        if sum(map(bool, row[1:])) + 1 > len(used) / 2:  # An index column has no name.
             start, header = end, row
             break
     if _looks_like_data(header, rows[-1][1]):

@@ -146,7 +146,9 @@ class Build:
 
     def _renumber_files(self, old: pd.Series, new: np.ndarray, new_name: str) -> None:
         pairs = pd.DataFrame({"old": old.array, "new": new}).drop_duplicates()
-        stems = {part for file in self.files for part in Path(file.name).with_suffix("").parts}
+        stems: set[str] = set()
+        for file in self.files:
+            stems.update(Path(file.name).with_suffix("").parts)
         if old.isin(stems).mean() > 0.5:
             raise HarnessError(
                 f"Column {old.name!r} needs new numbers, but files are named after it. Give the rows and "

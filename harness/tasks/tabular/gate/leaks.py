@@ -81,11 +81,8 @@ def telling_columns(problem: Problem, rows: pd.DataFrame) -> dict[str, str]:
         for target in problem.targets:
             if how := gives_away(rows[name], rows[target]):
                 found[name] = how
-        if (
-            name != problem.group_column
-            and _is_id(rows[name])
-            and (how := _how_ids_tell(problem, rows, name))
-        ):
+        is_further_id = name != problem.group_column and _is_id(rows[name])
+        if is_further_id and (how := _how_ids_tell(problem, rows, name)):
             found[name] = how
     return found
 

@@ -104,11 +104,8 @@ def has_pattern_within(values: np.ndarray, blocks: np.ndarray) -> bool:
     spread = rows["value"].std()
     for end in ("first", "last"):
         ends = rows.groupby("block")["value"].agg(end)
-        if (
-            spread > 1e-9
-            and len(ends) >= ROWS_PER_CLASS
-            and abs(ends.mean()) > spread * _least_telling(len(ends))
-        ):
+        is_testable = spread > 1e-9 and len(ends) >= ROWS_PER_CLASS
+        if is_testable and abs(ends.mean()) > spread * _least_telling(len(ends)):
             return True
     return has_pattern(rows["value"].to_numpy(), caution=2)  # Pairs that sum to 0 double a wave by chance.
 

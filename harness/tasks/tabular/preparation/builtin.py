@@ -54,8 +54,8 @@ HEALTH_COLUMNS = {
 
 
 def packaged_files() -> list[Path]:
-    paths = (_locate(name) for names in FILES.values() for name in names)
-    return sorted({path for path in paths if path})
+    names = set().union(*FILES.values())
+    return sorted(filter(None, map(_locate, names)))
 
 
 def load_builtin(name: str) -> DataFrame:

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import shutil
-import zipfile
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from harness.common.errors import HarnessError
+from harness.common.files import unzip
 from harness.tasks.tabular.cells.reading import find_name, match_columns, read_table
 from harness.tasks.tabular.definition import Definition
 from harness.tasks.tabular.gate import checks
@@ -151,13 +150,5 @@ def read_source(task: Definition, path: Path) -> pd.DataFrame:
 def _unpack(archive: Path, scratch: Path) -> Path:
     target = scratch / f"{archive.name}-{zlib.crc32(bytes(archive))}"
     if not target.exists():
-        target.mkdir(parents=True)
-        try:
-            with zipfile.ZipFile(archive) as opened:
-                size = sum(member.file_size for member in opened.infolist())
-                if size > shutil.disk_usage(target).free:
-                    raise HarnessError(f"{archive.name} unpacks to {size / 1e9:,.1f} GB, more than is free.")
-                opened.extractall(target)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise HarnessError(f"{archive} is not a complete, readable zip file: {error}") from None
+        unzip(archive, target)
     return target

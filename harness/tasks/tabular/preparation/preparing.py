@@ -5,15 +5,13 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from harness.common.errors import HarnessError
-from harness.common.files import write_json
+from harness.common.files import work_folder, write_json
 from harness.tasks.listing import data_dir, shipped_definitions
 from harness.tasks.tabular.definition import Definition
 from harness.tasks.tabular.layout import (
@@ -54,7 +52,9 @@ def prepare(task: Definition, source: Path | None = None, force: bool = False) -
     """Returns what the user should know about the data, or None if the task was prepared already."""
     if not force and _is_current(task, source):
         return None
-    with _workspace(task) as work:
+    work = task.prepared.with_name(f".{task.prepared.name}.work")
+    work.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(work.with_suffix(".lock")), work_folder(work):
         if not force and _is_current(task, source):
             return None
         _refuse_foreign_folder(task)
@@ -172,19 +172,6 @@ def _hideable(source: Path) -> list[Path]:
     return [path for path in source.iterdir() if path.is_file()]
 
 
-@contextmanager
-def _workspace(task: Definition) -> Iterator[Path]:
-    work = task.prepared.with_name(f".{task.prepared.name}.work")
-    work.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(work.with_suffix(".lock")):
-        shutil.rmtree(work, ignore_errors=True)
-        work.mkdir()
-        try:
-            yield work
-        finally:
-            shutil.rmtree(work, ignore_errors=True)
-
-
 def _download(task: Definition) -> Path:
     if not task.kaggle:
         raise HarnessError(f"{task.id} has no `source` and is not on Kaggle. Give `--from DIR_OR_ZIP`.")
@@ -227,9 +214,12 @@ def _digest(paths: list[Path]) -> str | None:
 
 
 def _packed(source: Path, name: str) -> list[Path]:
-    if source.is_dir():
-        return [path for holder in holders(source, name) for path in _packed(holder, name)]
-    return [source] if source.is_file() else []
+    if source.is_file():
+        return [source]
+    found = []
+    for holder in holders(source, name) if source.is_dir() else ():
+        found += _packed(holder, name)
+    return found
 
 
 def _is_other_data(task: Definition, source: Path, record: dict[str, Any]) -> bool:

@@ -94,7 +94,8 @@ class _Inquiry:
         is_coarse = len(np.unique(self.numbers, axis=0)) < COARSE * len(self.numbers)
         if is_coarse and last > 3 and await self._goes_row_by_row():
             return
-        cuts = dict.fromkeys(int(share * (last - 1)) for share in CUTS[: None if is_coarse else 1])
+        shares = CUTS if is_coarse else CUTS[:1]
+        cuts = dict.fromkeys(int(share * (last - 1)) for share in shares)
         for cut in cuts:
             changes = await self._changes(f"after{cut}", self.foresight.times > cut)
             if await self._stands_out(changes, cut):
