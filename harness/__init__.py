@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from harness.common.errors import HarnessError
     from harness.optimizing.optimize import Optimization, optimize
     from harness.report.build import report as write_report
-    from harness.report.loading import load
+    from harness.report.frames import load
     from harness.solving.solve import Solution, solve
 
 __all__ = [
@@ -28,7 +28,7 @@ _HOMES = {
     "Optimization": ("harness.optimizing.optimize", "Optimization"),
     "Solution": ("harness.solving.solve", "Solution"),
     "grade": ("harness.app.api", "grade"),
-    "load": ("harness.report.loading", "load"),
+    "load": ("harness.report.frames", "load"),
     "optimize": ("harness.optimizing.optimize", "optimize"),
     "run": ("harness.app.api", "run"),
     "solve": ("harness.solving.solve", "solve"),

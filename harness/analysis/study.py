@@ -16,8 +16,8 @@ from harness.analysis import (
     search,
     spending,
 )
+from harness.analysis.decisions import stopping, with_sequential_verdicts
 from harness.analysis.design import Design, design, varying_settings
-from harness.analysis.stopping import stopping, with_sequential_verdicts
 from harness.common.errors import HarnessError
 
 OVER = ["finished", "journal"]

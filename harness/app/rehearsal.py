@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from harness.analysis.stats import POWER
-from harness.app import plan
+from harness.app import readiness
 from harness.common.nesting import flatten
 from harness.common.text import dollars, duration, printable
 from harness.llm.ledger import total
@@ -24,7 +24,7 @@ from harness.study.settings import Settings
 def dry_run(runs: list[Settings], at_once: int | None) -> str:
     distinct = {repr([run.task, essence(run.without_secrets())]): run for run in runs}
     runs = list(distinct.values())
-    plan.check_arms(runs)
+    readiness.check_arms(runs)
     lines, todo = [], []
     for settings, name in zip(runs, _names(runs), strict=True):
         status, changes = _status(settings)
@@ -32,7 +32,7 @@ def dry_run(runs: list[Settings], at_once: int | None) -> str:
         if status != "finished":
             todo.append(settings)
     finished = list(_finished(runs[0].results))
-    lines.append(plan.describe(len(runs), len(runs) - len(todo), todo, at_once))
+    lines.append(readiness.describe(len(runs), len(runs) - len(todo), todo, at_once))
     if todo:
         lines.append(f"Estimate: {_cost(todo, finished, at_once)}")
     lines += _effects(runs, finished)

@@ -8,7 +8,7 @@ from pathlib import Path
 from hydra._internal.callbacks import Callbacks
 from hydra.types import HydraContext
 
-from harness.app import plan
+from harness.app import readiness
 from harness.app.grid import Grid, Job
 from harness.app.job import logging_to_mlflow, sweep_job
 from harness.app.launchers import is_cluster, launch, size_launcher
@@ -30,13 +30,13 @@ def sweep(grid: Grid) -> None:
 
         print(dry_run(runs, size_launcher(config, runs).at_once))
         return
-    plan.prepare(runs)
+    readiness.prepare(runs)
     if note := settle(runs):
         print(note, file=sys.stderr)
     by_folder = _by_folder(jobs)
     runs = [job.settings for job in by_folder.values()]
     left = {path: job for path, job in by_folder.items() if _is_left(RunFolder(path), job.settings)}
-    plan.check([job.settings for job in left.values()], is_cluster(config))
+    readiness.check([job.settings for job in left.values()], is_cluster(config))
     fix_rule(runs)
     halt = Path(config.hydra.sweep.dir).absolute() / "halted.txt"
     with logging_to_mlflow({path: job.settings for path, job in by_folder.items()}):
@@ -79,10 +79,10 @@ def _is_left(folder: RunFolder, settings: Settings) -> bool:
 def _launch(grid: Grid, runs: list[Settings], finished: int, left: dict[Path, Job], halt: Path) -> None:
     config, todo = grid.config, [job.settings for job in left.values()]
     if not todo:
-        print(plan.describe(len(runs), finished, todo, None))
+        print(readiness.describe(len(runs), finished, todo, None))
         return
     size = size_launcher(config, runs)
-    print(plan.describe(len(runs), finished, todo, size.at_once), flush=True)
+    print(readiness.describe(len(runs), finished, todo, size.at_once), flush=True)
     if size.note:
         print(size.note, flush=True)
     halt.parent.mkdir(parents=True, exist_ok=True)

@@ -14,19 +14,19 @@ import pandas as pd
 from harness.analysis.study import OVER, Question, Study, study
 from harness.common.files import write_text
 from harness.report.canvas import Canvas, make_canvas
-from harness.report.cells import Bold, plural
 from harness.report.figures import CHARTS, SUFFIXES, write_figures
 from harness.report.findings import Finding, findings
-from harness.report.formats import FORMATS, frame_csv
 from harness.report.inputs import Paths, as_list, load, parse
 from harness.report.layouts import SECTIONS
+from harness.report.manifest import claim, settle
 from harness.report.notes import medal_note, unfinished_note, warnings
-from harness.report.output import claim, settle
+from harness.report.numbers import Bold, plural
 from harness.report.pages import render
 from harness.report.readers.foreign import journal_page
-from harness.report.readers.rules import read_decisions
+from harness.report.readers.stopping_rules import read_decisions
 from harness.report.records import to_frames
 from harness.report.tables import Table, make_tables, unfinished_table
+from harness.report.writers import FORMATS, frame_csv
 
 PAGE = "report.html"
 NODE_COLUMNS = ["step", "operator", "outcome", "validation_score", "test_score", "submitted_score"]

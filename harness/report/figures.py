@@ -16,9 +16,9 @@ from harness.analysis.hindsight import quartiles
 from harness.analysis.study import Study
 from harness.common.files import write_text
 from harness.report.canvas import COLOURS, STYLE, Canvas, Look, finish, label
-from harness.report.cells import effect_name
 from harness.report.latex import figure_tex
 from harness.report.notes import notes_for
+from harness.report.numbers import effect_name
 
 RATES = {
     "valid": "Valid",

@@ -7,8 +7,8 @@ import pandas as pd
 
 from harness.analysis.design import OFF, ON, parts_of
 from harness.analysis.study import Study
-from harness.report.cells import plural, show_p
 from harness.report.notes import listed
+from harness.report.numbers import plural, show_p
 
 VERDICTS = {
     "better": "{} does better than {}.",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from harness.analysis.study import Study
-from harness.report.cells import UNKNOWN, Bold, show
+from harness.report.numbers import UNKNOWN, Bold, show
 
 Columns = dict[str, list[str]]
 

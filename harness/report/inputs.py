@@ -15,9 +15,9 @@ from harness.record.folder import RunFolder
 from harness.record.walk import RUN_FILES, walk_results
 from harness.report import pooling
 from harness.report.medals import award
-from harness.report.readers.folders import read_folder, read_mlflow
 from harness.report.readers.foreign import read_json
-from harness.report.readers.scores import read_scores
+from harness.report.readers.score_sheets import read_scores
+from harness.report.readers.stored_runs import read_folder, read_mlflow
 from harness.report.records import Run
 from harness.tasks.tabular.definition import Definition, load_definition
 from harness.tasks.tabular.metrics import get_metric

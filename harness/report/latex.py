@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from harness.report.cells import Bold
+from harness.report.numbers import Bold
 from harness.report.tables import Table
 
 ESCAPES = str.maketrans(

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from harness.report.cells import (
+from harness.report.numbers import (
     Cell,
     direction,
     effect_name,

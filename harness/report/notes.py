@@ -6,7 +6,7 @@ import pandas as pd
 
 from harness.analysis.conditions import varying
 from harness.analysis.study import Study
-from harness.report.cells import plural
+from harness.report.numbers import plural
 from harness.report.readers.foreign import UNNAMED
 
 SOURCES = {

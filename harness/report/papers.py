@@ -7,9 +7,9 @@ import pandas as pd
 
 from harness.analysis.arms import settings_of
 from harness.analysis.study import Study
-from harness.report.cells import UNKNOWN, show
 from harness.report.grids import Columns, Grid, Scores, emboldened, formatted, totals, with_errors
 from harness.report.medals import published
+from harness.report.numbers import UNKNOWN, show
 
 LOWER = "†: lower is better."
 TIES = "Bold is the better mean, or both if they are equal as shown."

@@ -9,11 +9,11 @@ from harness.analysis.arms import UNSET
 from harness.analysis.published import arms_beside, mle_bench_beside, tasks_beside
 from harness.analysis.study import Study
 from harness.common.text import printable
-from harness.report.cells import UNKNOWN, Bold
 from harness.report.grids import Columns, Grid, by_task
 from harness.report.layouts import LAYOUTS, Layout
 from harness.report.medals import published
 from harness.report.notes import notes_for, offline_note
+from harness.report.numbers import UNKNOWN, Bold
 from harness.report.papers import paper_tables
 from harness.report.records import AMOUNTS
 

@@ -10,7 +10,7 @@ from harness.prompts.edits import EditError
 from harness.tasks.catalog import load_task
 from harness.tasks.program import contents
 from harness.tasks.program.changes import changed
-from harness.tasks.program.files import EditFiles, plain
+from harness.tasks.program.editable import EditFiles, plain
 
 PIECES = ["a", "é", " ", "\n", "\n", "\r\n", "\r", "\f", "# ==> b <==", "#", "```", "-- x", "\\ No", "\ufeff"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)

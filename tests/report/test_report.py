@@ -12,7 +12,7 @@ from harness.common.errors import HarnessError
 from harness.record.folder import RunFolder
 from harness.report import console, figures
 from harness.report.build import report
-from harness.report.loading import load
+from harness.report.frames import load
 from harness.report.tree import write_tree
 
 AWKWARD = "=1+1_50%|</script><b>$\\bad{$[red]\x1b[2J"

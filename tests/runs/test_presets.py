@@ -6,7 +6,7 @@ from support import results_in
 from harness.app.config import hydra_app
 from harness.app.grid import Grid
 from harness.app.launchers import size_launcher
-from harness.app.plan import describe
+from harness.app.readiness import describe
 from harness.tasks.listing import shipped_definitions
 
 SIZES = {

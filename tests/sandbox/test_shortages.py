@@ -9,8 +9,8 @@ import pytest
 
 from harness.record.failure import Failure
 from harness.sandbox.server import shortages, verdict
+from harness.sandbox.server.ending import Report
 from harness.sandbox.server.messages import Job
-from harness.sandbox.server.report import Report
 
 SAVE = "open({!r}, 'wb').write(bytes(2**21))"
 ON_A_SMALL_DISK = {

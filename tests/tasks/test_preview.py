@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from harness.tasks.preview import files, full_preview, preview
-from harness.tasks.preview import tables as module
+from harness.tasks.preview import columns as module
+from harness.tasks.preview import full_preview, glimpses, preview
 
 
 def test_each_kind_of_column_and_file(tmp_path):
@@ -89,7 +89,7 @@ def test_images_sound_arrays_and_archives(tmp_path, monkeypatch):
         shutil.make_archive(tmp_path / "packed", kind, tmp_path / "train")
     (tmp_path / "torn.zip").write_bytes(b"PK")
     (tmp_path / "big.json").write_text('{"images": [' + "1, " * 1000 + "1]}")
-    monkeypatch.setattr(files, "MAX_JSON_BYTES", 1000)
+    monkeypatch.setattr(glimpses, "MAX_JSON_BYTES", 1000)
     text = preview(tmp_path)
     for expected in (
         "37 other files (36 .png, 1 .wav)",

@@ -9,8 +9,8 @@ import warnings
 from dataclasses import dataclass, field
 
 from harness.interventions.preflight import probe
-from harness.interventions.preflight.checks import checks_for
 from harness.interventions.preflight.sample import holds_on_all_rows, tests_its_size
+from harness.interventions.preflight.uses import checks_for
 from harness.record.failure import Failure
 from harness.record.node import Node
 from harness.search.seams import Intervention

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Sequence
 
-from harness.interventions.preflight.checks import bindings
 from harness.interventions.preflight.flow import MAY_SKIP, certain_statements
+from harness.interventions.preflight.uses import bindings
 
 WRONG_CALL = re.compile(
     r"TypeError: .*(unexpected keyword argument|missing \d+ required|multiple values for argument)"

@@ -15,7 +15,7 @@ from harness.common.errors import HarnessError, reason
 from harness.llm.apis import APIS, Api, encode_event
 from harness.llm.apis.shapes import Json, completion
 from harness.llm.chat import ChatModel
-from harness.llm.gateway.relay import Relay, error_response
+from harness.llm.gateway.answering import Relay, error_response
 from harness.llm.gateway.screening import ForbiddenError, screened
 from harness.llm.ledger import Ledger, cut_prompt
 from harness.llm.model import (

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from harness.llm.offline import sample
+from harness.llm.offline import competitions
 from harness.llm.offline.recipes import FAMILIES, FAULTS, FEATURES, Recipe
 from harness.tasks.tabular.metrics import get_metric
 
@@ -25,8 +25,8 @@ class Habits:
 def reply(messages: list[str], seed: int, habits: Habits) -> str:
     """It draws on the step number, never on times or costs, so that a seed repeats."""
     prompt, request = "\n\n".join(messages), messages[-1]
-    if sample.applies(prompt):
-        return sample.reply(prompt)
+    if competitions.applies(prompt):
+        return competitions.reply(prompt)
     step = last(r"This is step (\d+)", request)
     before = "" if "Draft a new solution" in request else last(OWN_SCRIPT, prompt)
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from harness.llm.offline import coder, programs, sample
+from harness.llm.offline import coder, competitions, programs
 from harness.prompts import fenced
 from harness.record.call import Message, Reply
 
@@ -20,7 +20,7 @@ def reply(messages: list[Message], seed: int, habits: coder.Habits) -> Reply:
     results = [message["content"] for message in messages if message["role"] == "tool"]
     if programs.is_for_a_program(told):
         plan, command = "Change one thing.", programs.command(told + results, seed)
-    elif not any("\n- Targets: " in text or sample.applies(text) for text in told):
+    elif not any("\n- Targets: " in text or competitions.applies(text) for text in told):
         return Reply("The offline coder knows no commands for this task.", "offline", cost_usd=0.0)
     elif not results:
         plan, command = "Look at the files.", "ls input/"

@@ -19,12 +19,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from . import command, kernel, processes
+from .ending import Ending
 from .isolation import Isolation
 from .messages import SCRIPT, Job
-from .report import Report
 
 
-def run(channel: socket.socket, isolation: Isolation, output: int, report: Report) -> None:
+def run(channel: socket.socket, isolation: Isolation, output: int, ending: Ending) -> None:
     """Waits for its job, which comes through `channel`."""
     try:
         _detach(output, channel.fileno())
@@ -35,15 +35,15 @@ def run(channel: socket.socket, isolation: Isolation, output: int, report: Repor
             job = isolation.confine(job, channel)
         _move_in(job)
     except Exception as refusal:
-        return report.refuse(refusal)
-    report.begin()
+        return ending.refuse(refusal)
+    ending.begin()
     if job.command is not None:
         command.become(job.command, job)
     _become_main(Path(job.folder))
     pid = os.getpid()
     status, error, lines = _execute()
     if os.getpid() == pid:
-        report.end(error, lines)
+        ending.end(error, lines)
     try:
         _shut_down()
     finally:

@@ -5,8 +5,8 @@ import signal
 from dataclasses import dataclass, field
 
 from . import shortages, usage
+from .ending import Ending
 from .messages import Job
-from .report import Report
 
 _TELLS_OF_A_KILL = re.compile(r"SIGKILL|Killed|signal 9")
 
@@ -47,14 +47,14 @@ def out_of_disk(job: Job) -> Fault:
     return Fault(f"DiskFullError: the {job.noun} exceeded its disk limit of {limit:.3g} GB", "disk")
 
 
-def judge(job: Job, seen: Observed, report: Report) -> Fault | None:
-    if refusal := report.refusal():
+def judge(job: Job, seen: Observed, ending: Ending) -> Fault | None:
+    if refusal := ending.refusal():
         raise OSError(refusal)
     if seen.breach:
         return seen.breach
     if seen.peak_memory > job.memory:
         return out_of_memory(job)
-    fault = _own_fault(job, seen, report)
+    fault = _own_fault(job, seen, ending)
     complaint = f"{seen.output}\n{fault.error}" if fault else ""
     if place := shortages.full_disk(job, complaint):
         return _blame_for_disk(job, place)
@@ -64,8 +64,8 @@ def judge(job: Job, seen: Observed, report: Report) -> Fault | None:
     return fault
 
 
-def _own_fault(job: Job, seen: Observed, report: Report) -> Fault | None:
-    finished, error, lines = report.ending()
+def _own_fault(job: Job, seen: Observed, ending: Ending) -> Fault | None:
+    finished, error, lines = ending.outcome()
     if error:
         return Fault(error, "memory" if error.partition(":")[0] == "MemoryError" else "error", lines)
     if seen.status and seen.status < 0:

@@ -11,10 +11,10 @@ from contextlib import closing, suppress
 from typing import Any
 
 from . import processes, script, shortages, usage, verdict
+from .ending import Ending
 from .isolation import Isolation
 from .messages import Job, encode
 from .output import Output
-from .report import Report
 
 _SAMPLE_SECONDS = 0.1
 _SAMPLING_SHARE = 0.02  # Of one core. Samples that take long are spaced out, by up to a second.
@@ -27,12 +27,12 @@ class Watch:
 
     def __init__(self, isolation: Isolation, alarm: processes.Alarm) -> None:
         self._isolation, self._alarm = isolation, alarm
-        self._report = Report()
+        self._ending = Ending()
         self._over = threading.Event()
         self._seen = verdict.Observed()
         self._printed, printing = os.pipe()
         theirs, self._channel = socket.socketpair()
-        self._pid = processes.start(lambda: script.run(theirs, isolation, printing, self._report))
+        self._pid = processes.start(lambda: script.run(theirs, isolation, printing, self._ending))
         os.close(printing)
         theirs.close()
         os.set_blocking(self._printed, False)
@@ -51,7 +51,7 @@ class Watch:
         score = self._output.score.text
         seen.output, seen.scored = self._output.text(), score is not None
         seen.memory_kills = shortages.memory_kills() - kills
-        fault = verdict.judge(job, seen, self._report)
+        fault = verdict.judge(job, seen, self._ending)
         reply = {"output": seen.output, "score": score, "seconds": seconds, "status": seen.status}
         reply |= {"cpu_seconds": usage.cpu_seconds() - cpu_before, "peak_memory": seen.peak_memory}
         return reply | vars(fault) if fault else reply

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from harness.prompts import fenced
-from harness.tasks.preview.files import describe, read_start
-from harness.tasks.preview.folders import notable_files, tree
-from harness.tasks.preview.tables import Account
+from harness.tasks.preview.columns import Account
+from harness.tasks.preview.file_tree import notable_files, tree
+from harness.tasks.preview.glimpses import describe, read_start
 
 MAX_CHARACTERS = 6000
 MAX_FULL_CHARACTERS = 24_000  # of the full preview's tables, and as many of its descriptions

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from harness.prompts.blocks import Block, find_blocks, script_in
 from harness.prompts.edits import EDIT, OPENING, EditError, apply_edits
 from harness.prompts.replies import without_reasoning
-from harness.tasks.program.files import language_of
+from harness.tasks.program.editable import language_of
 
 DECORATION = re.compile(r"^[\s#*`>/=-]*((file|path)(name)?\W*:[\s*`]*)?|[\s*`:<=]*$", re.I)
 FILE_NAME = re.compile(r"[\w./-]+\.[A-Za-z]\w*")

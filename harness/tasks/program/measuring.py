@@ -11,7 +11,7 @@ from harness.sandbox import remove
 from harness.tasks.program import noise
 from harness.tasks.program.answer import Answer, Verdict
 from harness.tasks.program.definition import Program
-from harness.tasks.program.files import EditFiles
+from harness.tasks.program.editable import EditFiles
 from harness.tasks.program.meter import Meter, Product
 from harness.tasks.workshop import Workshop
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.common.text import printable
 from harness.tasks.program import contents
 from harness.tasks.program.definition import Program
-from harness.tasks.program.files import EditFiles, plain, shown
+from harness.tasks.program.editable import EditFiles, plain, shown
 
 MOST_LISTED = 60
 MOST_QUOTED = 24_000  # bytes, of all files together

@@ -11,7 +11,7 @@ from harness.sandbox import Project, SandboxSettings
 from harness.tasks.listing import data_dir
 from harness.tasks.program import builtin, contents
 from harness.tasks.program.definition import Program
-from harness.tasks.program.files import EditFiles
+from harness.tasks.program.editable import EditFiles
 from harness.tasks.program.grader import ProgramGrader
 from harness.tasks.program.task import ProgramTask
 from harness.tasks.seam import Capability, Grader, Task, TaskSource, Terms

@@ -16,7 +16,7 @@ from harness.tasks.program import measuring
 from harness.tasks.program.answer import Answer
 from harness.tasks.program.changes import changed
 from harness.tasks.program.definition import Program
-from harness.tasks.program.files import EditFiles
+from harness.tasks.program.editable import EditFiles
 from harness.tasks.program.overview import overview
 from harness.tasks.program.working_copy import WorkingCopy
 from harness.tasks.seam import Task

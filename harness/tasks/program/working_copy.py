@@ -8,7 +8,7 @@ from harness.record.node import Node
 from harness.sandbox import Sandbox
 from harness.tasks.program import contents
 from harness.tasks.program.definition import Program
-from harness.tasks.program.files import LARGEST, EditFiles
+from harness.tasks.program.editable import LARGEST, EditFiles
 from harness.tasks.workshop import Workshop
 from harness.tasks.workspace import Workspace
 

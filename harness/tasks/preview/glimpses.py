@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 from harness.prompts import fenced
-from harness.tasks.preview.folders import TEXT_SUFFIXES, census, count_lines, suffix_of, version
-from harness.tasks.preview.tables import Account, describe_table
+from harness.tasks.preview.columns import Account, describe_table
+from harness.tasks.preview.file_tree import TEXT_SUFFIXES, census, count_lines, suffix_of, version
 
 MAX_JSON_BYTES = 50_000_000
 MAX_TEXT_BYTES = 6000

@@ -7,7 +7,7 @@ _LONGEST_ERROR = 2000
 _MOST_LINES = 100
 
 
-class Report:
+class Ending:
     def __init__(self) -> None:
         self._refusal, self._ending = mmap.mmap(-1, 2**16), mmap.mmap(-1, 2**16)
 
@@ -24,7 +24,7 @@ class Report:
     def refusal(self) -> str:
         return self._refusal[: self._refusal.find(b"\0")].decode()
 
-    def ending(self) -> tuple[bool, str, list[int]]:
+    def outcome(self) -> tuple[bool, str, list[int]]:
         """Whether the script came to an end at all, its error, and the lines that led there."""
         try:
             error, lines = json.loads(self._ending[: self._ending.find(b"\0")])

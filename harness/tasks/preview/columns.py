@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from harness.tasks.preview.folders import COUNTED_BYTES, count_lines
+from harness.tasks.preview.file_tree import COUNTED_BYTES, count_lines
 
 MAX_ROWS = 1_000_000
 MAX_BYTES = 500_000_000

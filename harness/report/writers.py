@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from harness.report.cells import Bold
 from harness.report.latex import table_tex
+from harness.report.numbers import Bold
 from harness.report.tables import Table
 
 FORMULA = re.compile(r"\s*[=+\-@]")
