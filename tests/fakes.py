@@ -47,22 +47,29 @@ class FakeModel:
 
 
 class FakeSandbox:
-    """Runs a script in this process. Raising TimeoutError or MemoryError stands for passing that limit."""
+    """Runs a script in this process. Raising TimeoutError or MemoryError stands for passing that limit.
+
+    A script takes no time, unless it says so in a line such as `# 3 seconds`.
+    """
 
     def __init__(self):
         self.limits, self.cores, self.slots, self.isolation = Limits(), 1, 1, "none"
         self.libraries = {"numpy": "2", "pandas": "3", "scikit-learn": "1"}
         self.gpus, self.models, self.broken_libraries = [], [], {}
-        self.scripts = []
+        self.scripts, self.turns = [], 0
 
     def room_for(self, execution):
-        return self.slots
+        return 2
 
     def turn(self):
+        self.turns += 1
         return contextlib.nullcontext()
 
-    async def run(self, code, folder, input_dir, **options):
+    async def run(self, code, folder, input_dir, timeout=None, **options):
         self.scripts.append(code)
+        seconds = sum(map(float, re.findall(r"^# ([\d.]+) seconds$", code, re.M)))
+        if timeout and seconds > timeout:
+            return Execution(error="TimeoutError: too slow", failure=Failure.TIMEOUT, seconds=timeout)
         for name in ("working", "submission"):
             (folder / name).mkdir(parents=True)
         (folder / "input").symlink_to(input_dir)
@@ -79,7 +86,8 @@ class FakeSandbox:
             }
             print(ending["error"], file=printed)
         scores = re.findall("VALIDATION_SCORE=(.*)", printed.getvalue())
-        return Execution(output=printed.getvalue(), score=scores[-1] if scores else None, **ending)
+        score = scores[-1] if scores else None
+        return Execution(output=printed.getvalue(), score=score, seconds=seconds, **ending)
 
 
 def configured(group, name):
@@ -122,6 +130,7 @@ def rehearse_in(
     *,
     task="breast-cancer",
     steps=None,
+    seconds=None,
     workers=1,
     review=True,
     terms=None,
@@ -132,7 +141,7 @@ def rehearse_in(
     source = load_task(task)
     source.prepare()
     model = FakeModel(replies if callable(replies) else writing(replies))
-    journal, budget = Journal(source.lower_is_better), Budget(steps or len(replies))
+    journal, budget = Journal(source.lower_is_better), Budget(steps or len(replies), seconds)
     workshop = Workshop(FakeSandbox(), folder / "nodes", journal, budget, kept=folder / "kept")
     lab = Lab(source.task(terms or Terms()), State(journal, budget), Ledger(model, budget, Retry()), workshop)
     search = Search(agent or Aide(), workers, review)

@@ -1,4 +1,4 @@
-defaults: [debug, ensemble, informed, lean, preflight, verify, _self_]
+defaults: [debug, ensemble, informed, lean, parallel_folds, preflight, time_limit, verify, _self_]
 
 full:
-  includes: [debug, ensemble, informed, lean, preflight, verify]
+  includes: [debug, ensemble, informed, lean, parallel_folds, preflight, time_limit, verify]

@@ -17,7 +17,6 @@ class Budget:
     usd_used: float = 0.0
     out_of_money: bool = False  # a call was refused, so the search is over
     kept_back: float = 0.0  # of `seconds`, for the task's work after the search
-    script_limits: dict[int, float] = field(default_factory=dict)  # seconds for one run, by a node's ticket
     _origin: float = field(default_factory=time.monotonic)
 
     @property

@@ -163,11 +163,10 @@ class Sandbox:
 
     def room_for(self, execution: Execution) -> int:
         """How many runs like this one fit into one script's cores and memory."""
-        if execution.error:
-            return 1
-        by_cores = _SHARING_SLACK * self.cores * execution.seconds / execution.cpu_seconds
-        by_memory = self.limits.memory_gb * _GB / (_MEMORY_MARGIN * execution.peak_memory)
-        return max(1, int(min(self._lanes, by_cores, by_memory)))
+        cores_used = execution.cpu_seconds / (execution.seconds or math.inf) / self.cores
+        memory_used = execution.peak_memory / (self.limits.memory_gb * _GB)
+        share = max(cores_used / _SHARING_SLACK, memory_used * _MEMORY_MARGIN, 1 / self._lanes)
+        return 1 if execution.error else max(1, int(1 / share))
 
     def close(self) -> None:
         self._server.close()

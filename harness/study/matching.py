@@ -82,7 +82,7 @@ def _came_with_an_upgrade(old: Config, new: Config) -> set[str]:
     added = new.keys() - old.keys()
     if not added or "_target_" not in new:
         return set()
-    ours = set()
+    ours: set[str] = set()
     for part in _shipped_parts():
         if part["_target_"] == new["_target_"]:
             ours.update(key for key in added & part.keys() if part[key] == new[key])

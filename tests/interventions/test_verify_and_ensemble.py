@@ -10,6 +10,7 @@ from harness.agents.aide import Aide
 from harness.agents.mlevolve import MlEvolve
 from harness.interventions.ensemble import Ensemble
 from harness.interventions.informed import Informed
+from harness.interventions.parallel_folds import ParallelFolds
 from harness.interventions.verify import Verify
 from harness.search.state import Move
 
@@ -90,6 +91,25 @@ def test_a_hopeless_node_is_dropped_after_one_fold_and_stays_valid(rehearse):
     assert not dropped.is_buggy and dropped.notes["verify"]["dropped"] and dropped.output
     assert dropped.validation_score == pytest.approx(whole.nodes[1].validation_score, abs=0.05)
     assert set(raced.search.choose()) == {0, 2}
+
+
+def test_folds_side_by_side_change_no_result(rehearse):
+    breaks_on_a_later_fold = noisy(5) + "assert t.id.min() % 2\n"
+    scripts = [noisy(0), predicting(f"-{RADIUS}"), breaks_on_a_later_fold, *map(noisy, range(1, 5))]
+
+    def run(**more):
+        return rehearse(scripts, drafts(), verify=Verify(race=1), ensemble=Ensemble(), **more)
+
+    alone, together = run(), run(parallel_folds=ParallelFolds())
+    assert together.lab.sandbox.turns > 0 == alone.lab.sandbox.turns
+    for one, other in zip(alone.nodes, together.nodes, strict=True):
+        assert (one.validation_score, one.error, one.notes) == (
+            other.validation_score,
+            other.error,
+            other.notes,
+        )
+    assert together.nodes[2].is_buggy and runs_of(together)[:2] == [6, 1]
+    assert delivered(together).file.read_text() == delivered(alone).file.read_text()
 
 
 def test_a_worse_node_races_on_only_if_a_blend_can_use_it(rehearse):

@@ -135,6 +135,7 @@ def test_an_agent_that_could_read_later_test_rows_unseen_is_refused():
     with pytest.raises(HarnessError, match="known_in_advance"):
         make_arm(compose(dated))
     assert make_arm(compose([*dated, "+task.known_in_advance=[season,holiday]"]))
+    assert make_arm(compose([dated[0], "agent=autogluon"]))
 
 
 def test_the_papers_presets_set_aide_and_the_more_drafts_control_overrides_them():

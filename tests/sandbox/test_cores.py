@@ -5,7 +5,7 @@ import uuid
 
 import pytest
 
-from harness.sandbox import Limits, available_cores
+from harness.sandbox import Execution, Limits, available_cores
 from harness.sandbox.cores import cgroup_quotas, claim
 from harness.sandbox.sandbox import _divide
 
@@ -93,3 +93,54 @@ def test_scripts_run_side_by_side_up_to_the_number_of_slots(new_node):
     first, second, third = sorted([float(t) for t in each.output.split()] for each in asyncio.run(three()))
     assert second[0] < first[1]
     assert third[0] > min(first[1], second[1])
+
+
+@two_cores
+def test_scripts_in_one_turn_run_together_on_its_cores(new_node):
+    node = new_node(total_cores=2)
+    code = """
+        import os, time
+        open(f"input/{os.getpid()}.started", "w").close()
+        while len(os.listdir("input")) < 3: time.sleep(0.01)
+        print(sorted(os.sched_getaffinity(0)))
+    """
+
+    async def two():
+        async with node.sandbox.turn() as (cores, _):
+            return cores, await asyncio.gather(*(node.start(code, name) for name in "ab"))
+
+    cores, executions = asyncio.run(two())
+    assert [each.output.strip() for each in executions] == [str(sorted(cores))] * 2
+
+
+def test_processor_time_counts_that_of_processes_left_behind(node):
+    execution = node.run("""
+        import os, time
+        reading, writing = os.pipe()
+        if not os.fork():
+            while time.process_time() < 0.2: pass
+            os.write(writing, b"!")
+            time.sleep(100)
+        os.read(reading, 1)
+    """)
+    assert execution.cpu_seconds >= 0.2 and execution.peak_memory > 2**20
+
+
+@pytest.mark.parametrize(
+    ("cpu_seconds", "gigabytes", "error", "room"),
+    [
+        (10, 1, None, 4),
+        (30, 1, None, 3),
+        (75, 1, None, 1),
+        (10, 2.5, None, 2),
+        (10, 7, None, 1),
+        (10, 1, "E", 1),
+        (0, 0, None, 4),
+    ],
+)
+def test_room_beside_a_script_follows_its_cores_and_memory(
+    monkeypatch, new_node, cpu_seconds, gigabytes, error, room
+):
+    monkeypatch.setattr("harness.sandbox.sandbox.available_cores", lambda: 8)
+    used = Execution(error=error, seconds=10, cpu_seconds=cpu_seconds, peak_memory=gigabytes * 2**30)
+    assert new_node().sandbox.room_for(used) == room

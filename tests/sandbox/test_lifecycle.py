@@ -36,7 +36,7 @@ def test_cancelling_kills_the_script_and_frees_its_slot(node, stragglers):
 @pytest.mark.parametrize("depth", [0, 1, 2], ids=["launcher", "server", "supervisor"])
 @with_and_without_namespaces
 def test_a_dead_fork_server_is_not_the_scripts_fault(new_node, mechanism, stragglers, eventually, depth):
-    node = new_node(mechanism)
+    node = new_node(mechanism, total_cores=1)
 
     async def kill():
         task = await started(node, stragglers.code)
@@ -55,7 +55,7 @@ def test_a_dead_fork_server_is_not_the_scripts_fault(new_node, mechanism, stragg
 
 @with_and_without_namespaces
 def test_losing_the_process_that_waits_for_a_script_costs_nothing(new_node, mechanism, eventually):
-    node = new_node(mechanism)
+    node = new_node(mechanism, total_cores=1)
     (server,) = psutil.Process(node.sandbox._server._process.pid).children()
     (supervisor,) = server.children()
     eventually(supervisor.children)

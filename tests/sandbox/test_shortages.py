@@ -9,7 +9,7 @@ import pytest
 
 from harness.record.failure import Failure
 from harness.sandbox.server import shortages, verdict
-from harness.sandbox.server.ending import Report
+from harness.sandbox.server.ending import Ending
 from harness.sandbox.server.messages import Job
 
 SAVE = "open({!r}, 'wb').write(bytes(2**21))"
@@ -75,7 +75,7 @@ def test_a_killed_script_gets_a_second_try(plain):
 
 def judge(folder, **seen):
     job = Job(str(folder), "", timeout=1, memory=2**30, disk=2**20, temp=str(folder))
-    return verdict.judge(job, verdict.Observed(**seen), Report())
+    return verdict.judge(job, verdict.Observed(**seen), Ending())
 
 
 def test_the_kernel_kills_for_want_of_memory(tmp_path):
