@@ -3,7 +3,8 @@
     python benchmarks/quality.py KAGGLE_DIR OUT [--tasks A,B] [--seeds 5] [--seconds 20,60] [--arms full,baseline]
 
 An arm is a variant of AIDE, or an agent such as automl or autogluon. The first is compared with each of the
-others. The default tasks took no part in choosing the rules of `full`; selection.py has those that did.
+others. The default tasks took no part in choosing the rules of `full`; selection.py has those that did, and the
+time limit was also tried on doctor-visits and diamond-cut.
 """
 
 import argparse
@@ -57,7 +58,7 @@ def sweep(tasks: list[str], seeds: int, seconds: str, arm: str, out: Path) -> pd
 
 
 def compare(ours: pd.Series, theirs: pd.Series) -> None:
-    """Per task, the gain in % of the other's mean with Welch's 95% interval; then run against run, by seed."""
+    """Per task, the gain in % of the other's mean, with Welch's 95% interval and the SD of one seed's gain."""
     for task in ours.index.unique("task"):
         one, other = ours[task].dropna(), theirs[task].dropna()
         low, high = stats.ttest_ind(one, other, equal_var=False).confidence_interval()
@@ -65,10 +66,18 @@ def compare(ours: pd.Series, theirs: pd.Series) -> None:
         gain = (
             f"{percent * (one.mean() - other.mean()):+.1f}% ({percent * low:+.1f} to {percent * high:+.1f})"
         )
-        print(f"  {task:42}{abs(one.mean()):10.4f}{abs(other.mean()):10.4f}  {gain}")
-    ours, theirs = ours.fillna(float("-inf")).align(theirs.fillna(float("-inf")))  # a null run loses
-    wins, ties, losses = (ours > theirs).sum(), (ours == theirs).sum(), (ours < theirs).sum()
-    print(f"  runs: {wins} wins, {ties} exact ties, {losses} losses")
+        means = f"{abs(one.mean()):10.4f}{abs(other.mean()):10.4f}"
+        spread = f"SD {percent * (one - other).std():.1f}%"
+        print(f"  {task:42}{means}  {gain:26}{spread:10}{tally(ours[task], theirs[task])}")
+    print(f"  runs: {tally(ours, theirs)}")
+
+
+def tally(ours: pd.Series, theirs: pd.Series) -> str:
+    """Run against run, by seed. A null run loses."""
+    ours, theirs = ours.fillna(float("-inf")).align(theirs.fillna(float("-inf")))
+    return (
+        f"{(ours > theirs).sum()} wins, {(ours == theirs).sum()} exact ties, {(ours < theirs).sum()} losses"
+    )
 
 
 def main() -> None:
@@ -80,7 +89,7 @@ def main() -> None:
     parser.add_argument("--tasks", default=",".join(TASKS))
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--seconds", default="20,60")
-    parser.add_argument("--arms", default="full,baseline,automl")
+    parser.add_argument("--arms", default="full,baseline,autogluon")
     arguments = parser.parse_args()
     out, arms = arguments.out.absolute(), arguments.arms.split(",")
     out.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,8 @@ import pytest
 from scripted_server import failure
 from support import lines_of, results_in, step_of
 
+from harness.report.build import report
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
@@ -32,6 +34,8 @@ def test_an_extension_pays_only_for_the_new_steps_and_leaves_the_shorter_run_who
     longest = folder_with(results, found[5])
     assert lines_of(longest / "journal.jsonl")[:2] == lines_of(shorter / "journal.jsonl")
     assert list(json.loads((longest / "test_scores.json").read_text())) == list("01234")
+    arms = report(results, figures=False).tables["runs"].data
+    assert arms.arm.is_unique and sorted(arms.nodes) == [2, 3, 5]
 
 
 def test_an_extension_is_not_taken_for_a_run_that_knew_its_budget(study, cli, model, results):

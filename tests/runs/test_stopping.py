@@ -5,6 +5,7 @@ from support import block, predicting, results_in, step_of
 
 from harness.analysis.sequential import standings
 from harness.record.rule import Rule
+from harness.report.build import report
 
 SWEEP = ("-m", "study.stop=sequential", "seed=range(8)")
 ADVISED = "logarithmic scales"  # only in the prompts of hpo_prompt
@@ -34,6 +35,12 @@ def test_each_arm_stops_when_it_knows_and_the_control_goes_on_while_one_needs_it
     assert seeds_of(results, "hpo_prompt") == list(range(helped.seeds))
     assert seeds_of(results, "baseline") == list(range(max(tied.seeds, helped.seeds))) != list(range(8))
     assert tied.seeds != helped.seeds
+    made = report(results, figures=False)
+    stopping = made.tables["stopping"].data.set_index("variant")
+    assert stopping.saved_runs.to_dict() == {"debug": 8 - tied.seeds, "hpo_prompt": 8 - helped.seeds}
+    compared = made.tables["comparisons"].data.set_index("variant").loc["hpo_prompt"]
+    assert (compared.verdict, compared.p_holm) == ("better", helped.p_value)
+    assert any("few seeds" in warning for warning in made.warnings) and "missing" not in made.tables
     calls = len(model.requests)
     study(*sweep)
     assert len(model.requests) == calls

@@ -123,8 +123,8 @@ def _how_ids_tell(problem: Problem, rows: pd.DataFrame, name: str) -> str | None
 def _in_order_of(problem: Problem, rows: pd.DataFrame, name: str) -> Iterator[pd.DataFrame]:
     """The rows by their ids, with 9 before 10, and then by the ids read backwards, as in 17_cat."""
     ids = rows[name].astype(str).reset_index(drop=True)
-    order = pd.DataFrame({"length": ids.str.len(), "id": ids}).sort_values(["length", "id"]).index
-    yield rows.iloc[order]
+    lengths = ids.sort_values(kind="stable").str.len()
+    yield rows.iloc[lengths.sort_values(kind="stable").index]
     if not problem.time_column:  # There, the last digits would show the season.
         yield rows.iloc[ids.head(MOST_REVERSED).str[::-1].sort_values().index]
 
