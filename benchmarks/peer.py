@@ -239,7 +239,12 @@ def long(peer: Tool, arguments: argparse.Namespace) -> None:
     print(f"{steps} scripts, of which the first take {', '.join(f'{each:.1f}' for each in seconds)} s")
     if min(seconds) < 10:
         print("Some take under ten seconds on this machine. Raise --size.")
-    race({"aideml": peer, "full, 1 worker": ours("variant=full")}, steps, replies, arguments.repeats)
+    tools = {
+        "aideml": peer,
+        "full, 1 worker": ours("variant=full"),
+        "no parallel_folds": ours("variant=full", "~variant.parallel_folds"),
+    }
+    race(tools, steps, replies, arguments.repeats)
 
 
 def cost(peer: Tool, arguments: argparse.Namespace) -> None:

@@ -17,7 +17,7 @@ def with_sequential_verdicts(comparisons: pd.DataFrame, stopped: pd.DataFrame) -
     if comparisons.empty or stopped.empty:
         return comparisons
     table = comparisons.set_index(["arm", "baseline"])
-    decided = stopped.drop_duplicates(["arm", "baseline"]).set_index(["arm", "baseline"])
+    decided = stopped[stopped.whole].drop_duplicates(["arm", "baseline"]).set_index(["arm", "baseline"])
     ruled = table.index.intersection(decided.index)
     ending = decided.ending[ruled]
     table.loc[ruled, SEQUENTIAL] = decided.loc[ruled, SEQUENTIAL]

@@ -8,4 +8,4 @@ class ParallelFolds(Intervention):
     needs = frozenset({Capability.TREE, Capability.TABLE, Capability.METRIC})
 
     async def start(self) -> None:
-        self.lab.table.heldout(self.lab.workshop).shares_cores = True
+        self.lab.workshop.shares_cores = True

@@ -44,7 +44,9 @@ class Verify(Intervention):
         if not self.race:
             return False
         # A replay brings the number along, since other workers' nodes finished during the race.
-        known = node.notes.get(self.name, {}).get("known", len(self.lab.journal))
+        # A note without it is of a node that started before there was a leader.
+        recorded = node.notes.get(self.name)
+        known = recorded.get("known", 0) if recorded else len(self.lab.journal)
         rivals = await self._field(self.standings[known])
         if rivals is None:
             return False

@@ -49,7 +49,7 @@ def findings(study: Study) -> list[Finding]:
     return found
 
 
-def _rows(study: Study, table: str, **values: str) -> list[Any]:
+def _rows(study: Study, table: str, **values: object) -> list[Any]:
     rows = list(study.tables[table].itertuples())
     for name, value in values.items():
         rows = [row for row in rows if getattr(row, name) == value]
@@ -104,7 +104,7 @@ def _overall(row: Any, study: Study, is_untried: bool) -> Iterator[str]:
             f"{_share(row.p_improvement)} of the time (95% interval {_share(row.p_improvement_low)} to "
             f"{_share(row.p_improvement_high)}, {_p(row.p_holm)})."
         )
-    decisions = _rows(study, "stopping", arm=row.arm, baseline=row.baseline)
+    decisions = _rows(study, "stopping", arm=row.arm, baseline=row.baseline, whole=True)
     for decision in decisions:
         yield ENDINGS[decision.ending].format(seeds=plural(decision.seeds, "seed"))
         if decision.saved_runs:

@@ -96,10 +96,19 @@ def notes_for(study: Study, caveats: Iterable[str]) -> list[str]:
             case "hindsight":
                 notes.append(HINDSIGHT)
             case "stopping" if is_sequential:
-                notes.append(STOPPING)
+                notes.append(_stopping_note(study))
             case "fixed seeds" if is_sequential:
                 notes.append(FIXED_SEEDS)
     return list(filter(None, notes))
+
+
+def _stopping_note(study: Study) -> str:
+    decisions = study.tables["stopping"]
+    partial = listed(decisions.arm[~decisions.whole])
+    if not partial:
+        return STOPPING
+    lacking = f"This report lacks runs on which the stopping rule judged {partial}. Its test is descriptive."
+    return f"{STOPPING} {lacking}" if decisions.whole.any() else lacking
 
 
 def _teams(teams: pd.Series) -> str:
@@ -111,7 +120,7 @@ def _teams(teams: pd.Series) -> str:
 def warnings(study: Study) -> list[str]:
     found = [offline_note(study.everyone), *_leaks(study.runs), _self_reported(study.runs)]
     if len(study.tables["stopping"]):
-        found.append(f"{STOPPING} Per-task tables may rest on few seeds.")
+        found.append(f"{_stopping_note(study)} Per-task tables may rest on few seeds.")
     found += [*unfinished_note(study.others), *_absences(study), coverage_note(study.runs)]
     found += [*_settings(study), *_grades(study.runs)]
     return list(filter(None, found))

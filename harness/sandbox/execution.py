@@ -14,5 +14,5 @@ class Execution:
     score: str | None = None  # text that `float` takes, "nan" and "inf" included
     seconds: float = 0.0
     cpu_seconds: float = 0.0  # of all its processes
-    peak_memory: int = 0
+    peak_memory: int = 0  # in bytes; pages that its processes share may count several times
     status: int | None = None  # the exit status; negative for a signal; None if a limit stopped it

@@ -14,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
+import psutil
+
 from harness.common.errors import HarnessError
 from harness.record.failure import Failure
 from harness.sandbox.copies import Copies
@@ -164,7 +166,7 @@ class Sandbox:
     def room_for(self, execution: Execution) -> int:
         """How many runs like this one fit into one script's cores and memory."""
         cores_used = execution.cpu_seconds / (execution.seconds or math.inf) / self.cores
-        memory_used = execution.peak_memory / (self.limits.memory_gb * _GB)
+        memory_used = execution.peak_memory / min(self.limits.memory_gb * _GB, psutil.virtual_memory().total)
         share = max(cores_used / _SHARING_SLACK, memory_used * _MEMORY_MARGIN, 1 / self._lanes)
         return 1 if execution.error else max(1, int(1 / share))
 

@@ -27,6 +27,7 @@ class Workshop:
     kept: Path | None = None  # outlasts the run, unlike `scratch`
     format: int = FORMAT  # of the run, which is older in some replays
     runs_per_node: int = 1  # the most times that one script is run, folds included
+    shares_cores: bool = False  # its folds run side by side, where the first has left room for that
     first_timeouts: dict[int, float] = field(default_factory=dict)  # for a script's first run, by ticket
     room: dict[tuple[int, str], int] = field(default_factory=dict)  # `Sandbox.room_for`, by ticket and name
 
@@ -35,7 +36,10 @@ class Workshop:
     ) -> Execution:
         """Run a script on a data folder, at the node's expense. Its submission is kept as `name`."""
         folder = self.folder(node) / f"{name}.run"
-        timeout = timeout or self.first_timeouts.pop(node.ticket, None)
+        if timeout is None:
+            timeout = self.first_timeouts.pop(node.ticket, None)
+        else:  # It is only a trial, and the first real run is still to come.
+            timeout = min(timeout, self.first_timeouts.get(node.ticket, timeout))
         with self.log(node, name) as log:
             execution = await self.sandbox.run(
                 code, folder, data, timeout=timeout, deadline=self.budget.deadline, log=log

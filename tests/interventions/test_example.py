@@ -28,7 +28,7 @@ def test_the_manual_shows_that_test_and_lists_every_section(rehearse):
             titles.update(prompt.sections, prompt.memory)
 
     titles = set()
-    rehearse([scoring(0.5)], Aide(), listing=Listing(), **variants_named("full", "hpo", "eda"))
+    rehearse([scoring(0.5)], Aide(), seconds=60, listing=Listing(), **variants_named("full", "hpo", "eda"))
     table = MANUAL.partition("| Part | Sections |\n|---|---|\n")[2].partition("\n\n")[0]
     assert titles == set(", ".join(re.findall(r"\| ([^|]+) \|$", table, re.M)).split(", "))
     assert inspect.getsource(test_hurry) in MANUAL

@@ -2,6 +2,7 @@ import pytest
 from support import scoring
 
 from harness.agents.aide import Aide
+from harness.interventions.preflight import Preflight
 from harness.interventions.time_limit import TimeLimit
 from harness.interventions.verify import Verify
 from harness.record.failure import Failure
@@ -46,6 +47,13 @@ def test_folds_share_the_limit_and_only_the_first_run_is_stopped(limited):
     assert limits_of(run)[:2] == [25, 30]
     assert run.nodes[0].script_seconds == 120 and run.nodes[1].script_seconds == 30
     assert not run.lab.workshop.first_timeouts
+
+
+def test_a_trial_on_a_sample_keeps_to_the_limit_and_leaves_it_for_the_real_run(limited):
+    run = limited(
+        [taking(50), *[taking(1)] * 7], seconds=100, preflight=Preflight(large_rows=100, sample_rows=80)
+    )
+    assert run.nodes[0].failure is Failure.TIMEOUT and run.nodes[0].script_seconds == 15 + 15
 
 
 def test_few_steps_may_each_take_their_part_of_the_time(limited):

@@ -168,6 +168,20 @@ def test_a_replayed_node_races_against_the_leader_that_it_had(rehearse):
     assert rehearse(scripts, Replaying(), verify=Verify(race=1)).nodes[2].notes["verify"]["fitted"]
 
 
+def test_a_replayed_node_that_had_no_leader_does_not_race(rehearse):
+    scripts = [noisy(0, 0), noisy(1, 3)]
+    recorded = sorted(
+        rehearse(scripts, drafts(), workers=2, verify=Verify(race=1)).nodes, key=lambda node: node.ticket
+    )
+
+    class Replaying(Aide):
+        def propose(self, state):
+            return Move("draft", notes=recorded[state.ticket].notes)
+
+    replayed = rehearse(scripts, Replaying(), verify=Verify(race=1)).nodes
+    assert [node.validation_score for node in replayed] == [node.validation_score for node in recorded]
+
+
 @pytest.mark.parametrize("columns", ["classes", "sample"])
 def test_a_class_that_starts_late_has_probability_0_in_earlier_folds(rehearse, tmp_path, columns):
     rng = np.random.default_rng(0)

@@ -47,6 +47,17 @@ def test_each_arm_stops_when_it_knows_and_the_control_goes_on_while_one_needs_it
     assert "was fixed for other runs" in study(*sweep, "study.alpha=0.2", check=False).err
 
 
+def test_a_report_on_a_part_of_the_runs_does_not_take_the_whole_studys_verdict(study, results, tuning_helps):
+    study(*SWEEP, "variant=baseline,hpo_prompt")
+    whole = report(results, figures=False)
+    part = report(sorted(results.glob("*/*/*/seed[01]-*")), results / "part", figures=False)
+    assert list(whole.tables["comparisons"].data.verdict) == ["better"]
+    assert list(part.tables["comparisons"].data.verdict) == ["unclear"]
+    assert list(part.tables["stopping"].data.saved_runs) == list(whole.tables["stopping"].data.saved_runs)
+    assert any("lacks runs" in warning for warning in part.warnings)
+    assert "Seeds were not fixed in advance" in part.findings[0].details
+
+
 def test_the_rule_is_stored_before_the_first_run(study, model, results):
     seen = []
     model.trouble = lambda request: step_of(request) is not None and seen.append(Rule.of(results))

@@ -127,7 +127,7 @@ def test_processor_time_counts_that_of_processes_left_behind(node):
 
 
 @pytest.mark.parametrize(
-    ("cpu_seconds", "gigabytes", "error", "room"),
+    ("cpu_seconds", "eighths", "error", "room"),
     [
         (10, 1, None, 4),
         (30, 1, None, 3),
@@ -139,8 +139,10 @@ def test_processor_time_counts_that_of_processes_left_behind(node):
     ],
 )
 def test_room_beside_a_script_follows_its_cores_and_memory(
-    monkeypatch, new_node, cpu_seconds, gigabytes, error, room
+    monkeypatch, new_node, cpu_seconds, eighths, error, room
 ):
     monkeypatch.setattr("harness.sandbox.sandbox.available_cores", lambda: 8)
-    used = Execution(error=error, seconds=10, cpu_seconds=cpu_seconds, peak_memory=gigabytes * 2**30)
-    assert new_node().sandbox.room_for(used) == room
+    used = Execution(error=error, seconds=10, cpu_seconds=cpu_seconds, peak_memory=eighths * 2**27)
+    node = new_node()
+    node.limit(memory_gb=1)
+    assert node.sandbox.room_for(used) == room

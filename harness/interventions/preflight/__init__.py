@@ -13,6 +13,7 @@ from harness.interventions.preflight.sample import holds_on_all_rows, tests_its_
 from harness.interventions.preflight.uses import checks_for
 from harness.record.failure import Failure
 from harness.record.node import Node
+from harness.sandbox import Execution
 from harness.search.seams import Intervention
 from harness.search.state import Move
 from harness.tasks.script import Sample, ScriptTask
@@ -51,8 +52,8 @@ class Preflight(Intervention):
         except SyntaxError as error:
             # The solutions' Python may be newer than ours.
             confirm = f"compile({node.code!r}, 'solution.py', 'exec')"
-            execution = await self.lab.workshop.run(confirm, node, "probe", self.lab.task.public)
-            if not execution.error or execution.failure is Failure.DEADLINE:
+            execution = await self._probe(confirm, node)
+            if not execution.error or execution.failure is not Failure.ERROR:
                 return False
             node.output = "".join(traceback.format_exception_only(error))
             node.fail(f"{type(error).__name__}: {error.msg}", [error.lineno or 1])
@@ -72,14 +73,15 @@ class Preflight(Intervention):
         if "rejected_by" in node.notes.get(self.name, {}) and repairable:
             self.rejected[node.step] = node
 
+    async def _probe(self, script: str, node: Node) -> Execution:
+        return await self.lab.workshop.run(script, node, "probe", self.lab.task.public, self.sample_timeout)
+
     async def _check_libraries(self, node: Node, tree: ast.Module) -> None:
         checks = checks_for(tree)
         if not checks:
             return
         script = f"{inspect.getsource(probe)}\nmain({checks!r})\n"
-        execution = await self.lab.workshop.run(
-            script, node, "probe", self.lab.task.public, self.sample_timeout
-        )
+        execution = await self._probe(script, node)
         found = re.search(f"^{probe.MARK}(.*)$", execution.output, re.M)
         if found:
             line, error = json.loads(found[1])

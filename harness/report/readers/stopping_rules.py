@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from harness.analysis.sequential import Verdict, standings
+from harness.record.folder import RunFolder
 from harness.record.rule import Rule
 from harness.report.records import Run
 
@@ -14,7 +15,10 @@ DEPTH = 4  # of a run below its results folder
 
 
 def read_decisions(runs: list[Run]) -> pd.DataFrame:
-    """A row per comparison, whose `arm` and `baseline` are the places in the list of a run of each."""
+    """A row per comparison, whose `arm` and `baseline` are the places in the list of a run of each.
+
+    It is `whole` if the list has all the runs on which the rule decided, and not, say, those of one task.
+    """
     finished = {}
     for place, run in enumerate(runs):
         if run.folder and run.status == "finished":
@@ -29,17 +33,20 @@ def read_decisions(runs: list[Run]) -> pd.DataFrame:
         if rule is None:
             continue
         for comparison, verdict in zip(rule.comparisons, standings(rule, home), strict=True):
-            ours, theirs = _paths(home, comparison.arm_runs), _paths(home, comparison.control_runs)
-            done = [finished[path] for path in ours if path in finished]
+            ours, theirs = _done(home, comparison.arm_runs), _done(home, comparison.control_runs)
+            shown = [finished[path] for path in ours if path in finished]
             controls = [finished[path] for path in theirs if path in finished]
-            if done and controls:
-                row = {"arm": done[0], "baseline": controls[0], "most_seeds": rule.boundary.seeds}
-                rows.append(row | _decision(verdict, len(done), len(ours)))
+            if shown and controls:
+                row = {"arm": shown[0], "baseline": controls[0], "most_seeds": rule.boundary.seeds}
+                row["whole"] = len(shown + controls) == len(ours + theirs)
+                planned = sum(map(len, comparison.arm_runs))
+                rows.append(row | _decision(verdict, len(ours), planned))
     return pd.DataFrame(rows)
 
 
-def _paths(home: Path, by_seed: list[list[str]]) -> list[Path]:
-    return [(home / name).resolve() for name in chain.from_iterable(by_seed)]
+def _done(home: Path, by_seed: list[list[str]]) -> list[Path]:
+    paths = [(home / name).resolve() for name in chain.from_iterable(by_seed)]
+    return [path for path in paths if RunFolder(path).finished]
 
 
 def _decision(verdict: Verdict, done: int, planned: int) -> dict[str, Any]:

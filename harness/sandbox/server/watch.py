@@ -30,6 +30,7 @@ class Watch:
         self._ending = Ending()
         self._over = threading.Event()
         self._seen = verdict.Observed()
+        self._most_resident = 0  # of all its processes, with shared pages counted in each
         self._printed, printing = os.pipe()
         theirs, self._channel = socket.socketpair()
         self._pid = processes.start(lambda: script.run(theirs, isolation, printing, self._ending))
@@ -53,7 +54,8 @@ class Watch:
         seen.memory_kills = shortages.memory_kills() - kills
         fault = verdict.judge(job, seen, self._ending)
         reply = {"output": seen.output, "score": score, "seconds": seconds, "status": seen.status}
-        reply |= {"cpu_seconds": usage.cpu_seconds() - cpu_before, "peak_memory": seen.peak_memory}
+        reply["cpu_seconds"] = usage.cpu_seconds() - cpu_before
+        reply["peak_memory"] = max(seen.peak_memory, self._most_resident)
         return reply | vars(fault) if fault else reply
 
     def abandon(self) -> None:
@@ -125,6 +127,7 @@ class Watch:
         while not self._over.wait(min(max(_SAMPLE_SECONDS, cost / _SAMPLING_SHARE), 1)):
             began = time.thread_time()
             resident = processes.descendants()
+            self._most_resident = max(self._most_resident, sum(resident.values()))
             self._note_memory(usage.memory(resident, shortages.fair_memory(job)))
             if self._seen.peak_memory > job.memory:
                 self._stop_for(verdict.out_of_memory(job))

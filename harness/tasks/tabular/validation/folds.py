@@ -36,7 +36,6 @@ class HeldOut:
     def __init__(self, form: SubmissionFormat, splitting: Splitting, workshop: Workshop) -> None:
         self.form, self.workshop = form, workshop
         self.is_blended = False  # set by whoever will blend the nodes
-        self.shares_cores = False  # folds run side by side, where the first has left room for that
         table, root = read_plain(train_file(form.public)), workshop.scratch / "folds"
         rng = np.random.default_rng(random.Random(f"{workshop.seed}/folds/0").getrandbits(64))
         shutil.rmtree(root, ignore_errors=True)
@@ -53,7 +52,7 @@ class HeldOut:
 
     async def fold(self, node: Node, number: int) -> pd.DataFrame:
         async with self._running[node]:
-            if self.shares_cores and not self.workshop.submission(node, f"fold{number}").exists():
+            if self.workshop.shares_cores and not self.workshop.submission(node, f"fold{number}").exists():
                 await self._run_together(node, number)
             return await self._predictions(node, number)
 
@@ -102,10 +101,10 @@ class HeldOut:
         return await predictions_of(node, f"fold{number}", self.folds[number], self.workshop)
 
     async def _run_together(self, node: Node, first: int) -> None:
-        """A fold that fails here leaves no file, so it is run again alone if it is needed."""
+        """In waves after fold 0. One that fails here leaves no file, so it runs alone if it is needed."""
         room = self.workshop.room.get((node.ticket, "fold0"), 1)
         numbers = range(len(self.folds))[first : first + room]
-        if len(numbers) > 1:
+        if len(numbers) > 1 and first % room == 1:
             async with self.workshop.sandbox.turn():
                 runs = [self._predictions(node, number) for number in numbers]
                 await asyncio.gather(*runs, return_exceptions=True)
