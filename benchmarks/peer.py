@@ -91,6 +91,9 @@ print(f"VALIDATION_SCORE={accuracy_score(y_check, model.predict(X_check)):.5f}")
 """
 FIVE_FOLDS = """print(f"VALIDATION_SCORE={accuracy_score(y, cross_val_predict(model, X, y, cv=5)):.5f}")
 """
+CHANCES = """chances = pd.DataFrame(model.predict_proba(X_test), columns=["Transported_False", "Transported_True"])
+test[["PassengerId"]].join(chances).to_csv("submission/probabilities.csv", index=False)
+"""
 PLAN = (
     "We split the cabin into deck, number and side, and add each passenger's total spending and party size. "
     "Categories are one-hot encoded, and missing numbers get the column's median. "
@@ -108,7 +111,7 @@ class Replies:
     failing: bool = False  # every fifth script crashes
     slow: float = 0  # larger models, and five folds unless the prompt wants none; this scales their size
 
-    def script(self, number: int, validate: bool = True) -> tuple[str, str]:
+    def script(self, number: int, validate: bool = True, chances: bool = False) -> tuple[str, str]:
         """A plan and its script."""
         rng = random.Random(number)
         if self.slow:
@@ -121,6 +124,8 @@ class Replies:
             model = model.format(size=rng.randrange(50, 140), seed=number)
             splitter, validation = "train_test_split", HOLD_OUT
         script = SCRIPT.format(imports=imports, model=model, splitter=splitter, validation=validation)
+        if chances:
+            script += CHANCES
         if self.failing and number % 5 == 4:
             script = script.replace('table["Cabin"]', 'table["Cabins"]')
         return PLAN.format(model=model), script
@@ -133,7 +138,8 @@ class Replies:
                 time.sleep(self.review_seconds)
                 return review(request)
             time.sleep(self.code_seconds)
-            plan, script = self.script(next(numbers), validate="print no score" not in request.text)
+            validate, chances = "print no score" not in request.text, "probabilities.csv" in request.text
+            plan, script = self.script(next(numbers), validate, chances)
             return f"{plan}\n\n```python\n{script}```"
 
         return answer
@@ -242,7 +248,7 @@ def long(peer: Tool, arguments: argparse.Namespace) -> None:
     tools = {
         "aideml": peer,
         "full, 1 worker": ours("variant=full"),
-        "no parallel_folds": ours("variant=full", "~variant.parallel_folds"),
+        "the same, bare labels": ours("variant=full", "~variant.informed"),  # which asks for probabilities
     }
     race(tools, steps, replies, arguments.repeats)
 
@@ -275,7 +281,7 @@ def main() -> None:
     parser.add_argument("--only", choices=parts)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--steps", type=int, help="in place of each part's own number")
-    parser.add_argument("--size", type=float, default=1, help="scales the long scripts")
+    parser.add_argument("--size", type=float, default=1.9, help="scales the long scripts")
     parser.add_argument("--off-the-network", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     environment = arguments.environment.absolute()

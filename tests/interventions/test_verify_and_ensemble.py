@@ -120,6 +120,16 @@ def test_a_worse_node_races_on_only_if_a_blend_can_use_it(rehearse):
     assert set(blended.search.choose()) == {0, 1}
 
 
+def test_bare_labels_that_are_clearly_behind_are_dropped_although_they_differ(rehearse, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 2)), columns=["a", "b"])
+    table["y"] = np.where(table.a + 0.6 * table.b > 0, "up", "down")
+    task = own_task(tmp_path, table, "accuracy")
+    scripts = [FRAME.format(f"s['y'] = np.where(t.{name} > 0, 'up', 'down')") for name in "ab"]
+    run = rehearse(scripts, drafts(), task=task, verify=Verify(race=1), ensemble=Ensemble())
+    assert runs_of(run) == [6, 1]
+
+
 def test_only_what_may_be_submitted_is_fitted_on_all_rows(rehearse):
     run = rehearse([noisy(0), noisy(0) + "# the same\n"], MlEvolve(), verify=Verify(race=1))
     assert run.nodes[1].validation_score == run.nodes[0].validation_score

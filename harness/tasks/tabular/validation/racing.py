@@ -32,7 +32,7 @@ class Field:
 
         rows = np.arange(len(predictions))
         behind = -lead(rows)
-        if not behind > 0 or self._gain(predictions, SHARES[0]) > 0:
+        if not behind > 0 or self._helps_the_blend(predictions):
             return False
         unseen = 1 - len(rows) / len(self.leader)
         return behind > margin * standard_error(lead, rows) * math.sqrt(unseen)
@@ -50,6 +50,11 @@ class Field:
         """How much of the blend it should get, which may be none."""
         gains = {share: self._gain(predictions, share) for share in (0.0, *SHARES)}
         return max(gains, key=gains.__getitem__)
+
+    def _helps_the_blend(self, predictions: pd.DataFrame) -> bool:
+        """Bare labels cannot show that: any that differ soften a vote, and so improve its Brier score."""
+        are_bare_labels = self.exam.votes is not None and predictions.shape[1] == self.exam.answers.shape[1]
+        return not are_bare_labels and self._gain(predictions, SHARES[0]) > 0
 
     def _gain(self, predictions: pd.DataFrame, share: float) -> float:
         if self.blend is None or not share:
