@@ -4,11 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import fmean
 
-import pandas as pd
 from scipy import stats
 
-from harness.analysis.stats import POWER
+from harness.analysis.stats import POWER, spread
 from harness.app import readiness
 from harness.common.nesting import flatten
 from harness.common.text import dollars, duration, printable
@@ -146,10 +146,13 @@ def _detectable(seeds: int, tasks: int, alpha: float) -> float:
 
 def _deviation(results: list[Result]) -> float | None:
     """Of the test score between seeds, pooled over the arms."""
-    arms = [repr([result.data, result.conditions, result.arm_settings]) for result in results]
-    scores = pd.Series([result.score for result in results], arms, float).dropna()
-    freedom = len(scores) - scores.index.nunique()
-    if not freedom:
+    arms = defaultdict(list)
+    for result in results:
+        if result.score is not None:
+            arms[repr([result.data, result.conditions, result.arm_settings])].append(result.score)
+    spreads = [spread(scores) for scores in arms.values() if len(scores) > 1]
+    if not spreads:
         return None
-    residuals = scores - scores.groupby(level=0).transform("mean")
-    return math.sqrt(round((residuals**2).sum(), 20) / freedom)
+    variances = [each.std**2 for each in spreads]
+    freedoms = [each.n - 1 for each in spreads]
+    return math.sqrt(fmean(variances, freedoms))

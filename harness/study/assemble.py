@@ -89,7 +89,7 @@ def _grade_nodes(runner: Runner, grader: Grader, folder: RunFolder, earlier: dic
 def graded(grader: Grader, answer: Path | None) -> dict[str, Any]:
     """The result's fields that come from the grader."""
     grade = grader.grade(answer)
-    if answer and grade["status"] in ("invalid", "no_submission"):
+    if answer and not grade["valid_submission"] and grade.get("status") != "failed_test":
         raise HarnessError(f"An answer that passed its checks cannot be graded now: {grade['reason']}")
     return {
         "valid_submission": grade["valid_submission"],

@@ -45,7 +45,8 @@ class Workshop:
                 code, folder, data, timeout=timeout, deadline=self.budget.deadline, log=log
             )
         node.script_seconds += execution.seconds
-        self.room[node.ticket, name] = self.sandbox.room_for(execution)
+        if self.shares_cores:
+            self.room[node.ticket, name] = self.sandbox.room_for(execution)
         # The submission comes last, as it is the sign that this run is complete.
         places = {PROBABILITIES: self.probabilities(node, name), SUBMISSION: self.submission(node, name)}
         for file, place in places.items():

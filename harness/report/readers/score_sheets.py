@@ -18,7 +18,16 @@ from harness.tasks.tabular.metrics import get_metric
 NAMES = ["task", "agent", "variant"]
 OPTIONAL = ["score", "rank", "teams", "lower_is_better", "valid", "offline", "model", "budget", "metric"]
 STANDING = ["medal", "medal_source", "above_median", "exceeds_pct", "teams"]
-TRUTHS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0"], False)
+TRUTHS = {
+    "true": True,
+    "yes": True,
+    "1": True,
+    "1.0": True,
+    "false": False,
+    "no": False,
+    "0": False,
+    "0.0": False,
+}
 
 
 def read_scores(path: Path) -> list[Run]:

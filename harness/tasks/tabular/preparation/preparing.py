@@ -214,10 +214,10 @@ def _digest(paths: list[Path]) -> str | None:
 
 
 def _packed(source: Path, name: str) -> list[Path]:
-    if source.is_file():
-        return [source]
+    if not source.is_dir():
+        return [source] if source.is_file() else []
     found = []
-    for holder in holders(source, name) if source.is_dir() else ():
+    for holder in holders(source, name):
         found += _packed(holder, name)
     return found
 
