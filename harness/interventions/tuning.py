@@ -13,6 +13,13 @@ from harness.tasks.seam import Capability
 
 REPORTS_BEST = re.compile(r"best[ _](cv[ _])?(score|param|hyperparam)", re.I)
 ENCOURAGED_FROM = 0.3  # the progress after which drafts are asked to tune
+GRADE = r"([0-3])(?:\.0)?(?![\w-]|\.\d)"
+BEFORE_A_GRADE = (  # the surest first
+    r"\W*(?:grade|score)\W*",
+    r".*\bgrade(?: is|\W*:)\W*",
+    r"\W*",
+    r".*\bgrade\W+",
+)
 
 
 class TuningDirective(Intervention):
@@ -81,11 +88,10 @@ def read_grade(reply: str) -> int:
     """The judge's grade. An answer that cannot be read scores 0."""
     verdict = json_object(reply, "grade")
     answer = str(verdict["grade"]) if verdict else without_reasoning(reply)
-    first = re.fullmatch(r"\W*(?:grade|score)?\W*([0-3])(?:\.0)?(?:\W.*)?", answer, re.I | re.S)
-    if first:
-        return int(first[1])
-    after_explaining = re.findall(r"\bgrade(?: is)?\W+([0-3])(?!\.?\d)", answer, re.I)
-    return int(after_explaining[-1]) if after_explaining else 0
+    for lead_in in BEFORE_A_GRADE:
+        if found := re.match(lead_in + GRADE, answer, re.I | re.S):
+            return int(found[1])
+    return 0
 
 
 def tuning_reward(grade: int, progress: float) -> float:

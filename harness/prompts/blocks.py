@@ -12,7 +12,8 @@ from itertools import islice
 OPENING = re.compile(r"(?:^[ \t]*|(?<=[:.] )|(?<!`)(?=`{3,}py))(`{3,}) *([\w+-]*)[^\n`]*\n", re.M | re.I)
 PYTHON = ("python", "python3", "py")
 IMPORT = re.compile(r"^(import \w|from [\w.]+ import )", re.M)
-RESULTS = (r"\.to_csv\(", r"(?<!sample_)submission\.csv", r"VALIDATION_SCORE")  # what a script ends with
+WRITES = r"\.to_csv\("
+RESULTS = (WRITES, r"(?<!sample_)submission\.csv", r"VALIDATION_SCORE")  # what a script ends with
 ASIDE = re.compile(r"alternativ|optional|if you (prefer|want|would)", re.I)
 MOST_FENCES = 30  # inside one block
 
@@ -145,7 +146,10 @@ def _main(blocks: list[Block]) -> Block:
 
 def _continuation(main: Block, later: list[Block]) -> list[Block]:
     """The blocks up to the last that adds something which the script still lacks."""
-    later = [block for block in later if not block.repeats(main) and not ASIDE.search(block.lead_in)]
+    later = [block for block in later if not block.repeats(main)]
+    without_asides = [block for block in later if not ASIDE.search(block.lead_in)]
+    if any(WRITES in block.results for block in (main, *without_asides)):
+        later = without_asides
     results, unused = set(main.results), _functions(main) - main.uses
     end = 0
     for count, block in enumerate(later, start=1):

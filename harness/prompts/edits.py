@@ -2,11 +2,14 @@
 
 import ast
 import re
+from typing import NamedTuple
 
 from harness.prompts.replies import parse, without_reasoning
 
 OPENING = re.compile(r"^<{5,9} ?SEARCH *$", re.M)
-EDIT = re.compile(OPENING.pattern + r"\n(.*?)^={5,9} *\n(.*?)^>{5,9} ?REPLACE *$", re.S | re.M)
+EDIT = re.compile(OPENING.pattern + r"\n(.*?)^>{5,9} ?REPLACE *$", re.S | re.M)
+DIVIDER = re.compile(r"^={7} *\n", re.M)
+LOOSE_DIVIDER = re.compile(r"^={5,9} *\n", re.M)  # It may also be a heading's underline.
 NO_CUT = r"(?!(?<=\w)\w|(?<=\d)\.\d|(?<=\d\.)\d)"
 
 
@@ -14,24 +17,48 @@ class EditError(Exception):
     """The edits cannot be applied with certainty. The message tells the model why."""
 
 
-def apply_edits(code: str, reply: str, python: bool = True) -> tuple[str, str] | None:
+class Edit(NamedTuple):
+    number: int
+    old: str
+    new: str
+    span: range  # in the reply
+
+
+def find_edits(reply: str) -> list[Edit]:
+    blocks = list(EDIT.finditer(reply))
+    if len(blocks) != len(OPENING.findall(reply)):
+        raise EditError("an edit lacks its `>>>>>>> REPLACE` line")
+    edits = []
+    for number, block in enumerate(blocks, start=1):
+        divider = DIVIDER if DIVIDER.search(block[1]) else LOOSE_DIVIDER
+        parts = divider.split(block[1])
+        if len(parts) != 2:
+            raise EditError(f"edit {number} needs exactly one `=======` line")
+        edits.append(Edit(number, parts[0], parts[1], range(*block.span())))
+    return edits
+
+
+def plan_in(reply: str) -> str:
+    return OPENING.split(reply)[0].partition("```")[0].strip()
+
+
+def apply_edits(script: str, reply: str) -> tuple[str, str] | None:
     """The plan and the edited script, or None if the reply holds no edit. Either all apply or none."""
-    text = without_reasoning(reply)
-    edits, openings = EDIT.findall(text), len(OPENING.findall(text))
-    if not openings:
+    reply = without_reasoning(reply)
+    edits = find_edits(reply)
+    if not edits:
         return None
-    if len(edits) != openings:
-        raise EditError("an edit lacks its `=======` line or its `>>>>>>> REPLACE` line")
-    script = f"{code.rstrip()}\n"
-    for number, (old, new) in enumerate(edits, start=1):
-        script = _replaced(script, old, new, f"the SEARCH text of edit {number}")
-    if python and not parse(script):
+    for edit in edits:
+        script = edited(script, edit)
+    if not parse(script):
         raise EditError(f"the edited script does not compile: {_syntax_error(script)}")
-    return OPENING.split(text)[0].partition("```")[0].strip(), script
+    return plan_in(reply), script
 
 
-def _replaced(script: str, old: str, new: str, name: str) -> str:
+def edited(script: str, edit: Edit) -> str:
     """Whole lines are looked for first, then a part of a line that cuts no name or number."""
+    script, old, new = f"{script.rstrip()}\n", edit.old, edit.new
+    name = f"the SEARCH text of edit {edit.number}"
     if not old.strip():
         raise EditError(f"{name} is empty")
     pattern = r"[ \t]*\n".join(re.escape(line.rstrip()) for line in old[:-1].split("\n"))

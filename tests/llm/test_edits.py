@@ -48,5 +48,9 @@ def test_an_edit_in_doubt_is_refused_with_the_reason(reply, why):
         apply_edits(SCRIPT, reply)
 
 
-def test_a_file_in_another_language_need_not_compile_as_python():
-    assert apply_edits("int n = 1;\n", edit("n = 1", "n = 2"), python=False)[1] == "int n = 2;\n"
+def test_a_headings_underline_is_not_taken_for_the_divider():
+    script = '"""Usage\n=====\nrun it slowly\n"""\n'
+    reply = edit('"""Usage\n=====\nrun it slowly', '"""Use\n=====\nrun it')
+    assert apply_edits(script, reply)[1] == '"""Use\n=====\nrun it\n"""\n'
+    with pytest.raises(EditError, match="exactly one"):
+        apply_edits(script, reply.replace("\n=====\n", "\n=======\n"))

@@ -84,6 +84,12 @@ def test_a_quoted_line_or_a_snippet_is_no_part_of_a_whole_script(blocks):
     assert plan_and_script(reply_of(*blocks))[1] == WHOLE
 
 
+def test_the_only_block_that_writes_the_submission_is_no_aside():
+    parts = "import pandas as pd\ntable = pd.DataFrame()\nprint(table)\n", "table.to_csv('submission.csv')\n"
+    reply = reply_of(*parts, between="Finally, write it (clipping is optional):")
+    assert plan_and_script(reply)[1] == "\n".join(parts)
+
+
 def test_an_alternative_script_does_not_replace_the_first():
     assert (
         plan_and_script(reply_of(WHOLE, WHOLE.replace("mean", "max"), between="Alternatively:"))[1] == WHOLE

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from harness.prompts.blocks import Block, find_blocks, script_in
-from harness.prompts.edits import EDIT, OPENING, EditError, apply_edits
+from harness.prompts.edits import EDIT, Edit, EditError, edited, find_edits, plan_in
 from harness.prompts.replies import without_reasoning
 from harness.tasks.program.editable import language_of
 
@@ -19,30 +19,31 @@ Texts = dict[str, str]
 def changed(texts: Texts, reply: str) -> tuple[str, Texts] | None:
     """The plan and all the files. None if the reply changes none; an EditError if it is unclear how."""
     reply = without_reasoning(reply)
-    edits = list(EDIT.finditer(reply))
-    if len(edits) != len(OPENING.findall(reply)):
-        raise EditError("an edit lacks its `=======` line or its `>>>>>>> REPLACE` line")
+    edits = find_edits(reply)
     new = _whole_files(texts, reply, edits)
     for edit in edits:
-        name, text = _edited(texts | new, edit)
+        name, text = _edited(texts | new, edit, reply[: edit.span.start])
         new[name] = text
     if not new:
         return None
-    plan = OPENING.split(reply)[0].partition("```")[0].strip()
+    plan = plan_in(reply)
     rest, _, last_line = plan.rpartition("\n")
     return rest.strip() if _label(last_line, texts) else plan, texts | new
 
 
-def _whole_files(texts: Texts, reply: str, edits: list[re.Match[str]]) -> Texts:
-    """Beside edits, a block is more likely a quotation, so only one under a file's bare name counts."""
-    blocks = defaultdict(list)
+def _whole_files(texts: Texts, reply: str, edits: list[Edit]) -> Texts:
+    """Once a reply has edits, or labels one of several files, a block without a label is a quotation."""
+    labels = {}
     for block in find_blocks(reply):
-        if any(edit.start() < block.span.stop and block.span.start < edit.end() for edit in edits):
-            continue
-        lead_in, fence = _last_lines(reply[: block.span.start])
-        name = _label(lead_in, texts)
-        if not name and not edits:
-            name = _mentioned(f"{lead_in}\n{fence}", texts) or _by_content(block, texts)
+        if not any(edit.span.start < block.span.stop and block.span.start < edit.span.stop for edit in edits):
+            lead_in, _ = _last_lines(reply[: block.span.start])
+            labels[block] = _label(lead_in, texts)
+    needs_labels = edits or (len(texts) > 1 and any(labels.values()))
+    blocks = defaultdict(list)
+    for block, name in labels.items():
+        if not name and not needs_labels:
+            introduction = "\n".join(_last_lines(reply[: block.span.start]))
+            name = _mentioned(introduction, texts) or _by_content(block, texts)
         if name and block.lines:
             blocks[name].append(block)
     return {name: _the_file(name, candidates) for name, candidates in blocks.items()}
@@ -69,28 +70,21 @@ def _the_file(name: str, blocks: list[Block]) -> str:
     return [block.code for block in fitting if 2 * len(block.code) > longest][-1]
 
 
-def _edited(texts: Texts, edit: re.Match[str]) -> tuple[str, str]:
+def _edited(texts: Texts, edit: Edit, before: str) -> tuple[str, str]:
     """An edit is for the file that is named above it, or else for the only one that it fits."""
-    before = edit.string[: edit.start()]
     lead_in, last_line = _last_lines(before)
     named = _label(lead_in if last_line.startswith("```") else last_line, texts)
     results = {}
     for name in [named] if named else texts:
         with suppress(EditError):
-            results[name] = _applied(texts[name], edit)
+            results[name] = edited(texts[name], edit)
     if len(results) == 1:
         return results.popitem()
     named = named or _mentioned(EDIT.sub("", before), texts)
     if results and not named:
         raise EditError(f"an edit fits {' and '.join(results)}; put its file's name on the line before it")
     named = named or next(iter(texts))
-    return named, _applied(texts[named], edit)
-
-
-def _applied(text: str, edit: re.Match[str]) -> str:
-    result = apply_edits(text, edit[0], python=False)
-    assert result
-    return result[1]
+    return named, edited(texts[named], edit)
 
 
 def _last_lines(text: str) -> list[str]:
