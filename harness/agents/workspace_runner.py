@@ -9,9 +9,8 @@ from typing import Any
 from harness.common.files import write_text
 from harness.llm.ledger import total
 from harness.prompts import render
-from harness.record.failure import Failure, NodeError
+from harness.record.failure import NodeError
 from harness.record.node import Node
-from harness.record.signatures import printed_errors
 from harness.sandbox import Execution, remove
 from harness.search.runner import Runner
 from harness.search.seams import Weights
@@ -27,12 +26,9 @@ class WorkspaceRunner(Runner):
     async def start(self, stored: Iterable[Node] = ()) -> None:
         self.place = self.lab.workshop.scratch / "agent"
         self.workspace = self.lab.task.workspace(self.place / "workspace")
-        self.stamp_file = (
-            self.place / "stamp"
-        )  # of the answer that the journal has; written last by `_lay_out`
+        self.stamp_file = self.place / "stamp"  # of the journal's answer; `_lay_out` writes it last
         self.attempt: Node | None = None  # the latest node that was more than a look around
         self.charged_calls = 0
-        self.charged_usd: float | None = 0.0
         await super().start(stored)
 
     async def run(self) -> str:
@@ -93,18 +89,13 @@ class WorkspaceRunner(Runner):
         """A node pays for all calls since the one before it, so that a kill leaves none unaccounted for."""
         ledger = self.lab.ledger
         node.calls = list(range(self.charged_calls, ledger.calls))
-        spent = ledger.totals()["cost_usd"]
-        if spent is None or self.charged_usd is None:
-            node.cost_usd = None
-        elif node.calls:
-            node.cost_usd = round(spent - self.charged_usd, 12)
+        node.cost_usd = total([0.0, *ledger.costs[self.charged_calls :]])
         super().record(node)
         if node.summary:
             write_text(self.stamp_file, self.stamp)
 
     def observe(self, node: Node) -> None:
         self.charged_calls += len(node.calls)
-        self.charged_usd = total([self.charged_usd, node.cost_usd])
         if not node.exploratory:
             self.attempt = node
         super().observe(node)
@@ -125,10 +116,5 @@ def transcript(execution: Execution) -> str:
 
 
 def fail_as(node: Node, execution: Execution) -> None:
-    """An exit status would make all errors look alike, so the command's last words name the error."""
-    error = execution.error or ""
-    last_words = execution.output.strip().rpartition("\n")[2][:300]
-    if execution.failure is Failure.ERROR and last_words:
-        error = [f"ExitError: {last_words}", *printed_errors(execution.output)][-1]
     lines = [int(line) for line in SOLUTION_LINE.findall(execution.output)]
-    node.fail(error, lines, execution.failure)
+    node.fail(execution.command_error, lines, execution.failure)

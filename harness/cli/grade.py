@@ -50,7 +50,7 @@ def _summary(report: Mapping[str, Any], metric: str) -> str:
             f"{name} {report[f'{name}_threshold']:.7g}" for name in ("gold", "silver", "bronze", "median")
         ]
         lines.append(f"medal    {report['medal']} ({', '.join(needed)})")
-    if report["exceeds_pct"] is not None:
+    if report.get("exceeds_pct") is not None:
         entries = f"{report['teams']:,} entries on the {report['leaderboard']} leaderboard"
         lines.append(f"exceeds  {report['exceeds_pct']:.1f}% of {entries}")
     return "\n".join(lines)

@@ -82,8 +82,8 @@ class Ledger:
         self.model, self.budget, self.retry, self.path, self.workers = model, budget, retry, path, workers
         self.usage: dict[str, dict[str, Any]] = {}
         self.waited = 0.0
-        self.calls = 0
-        self._costs: dict[str, list[float]] = {}  # by role
+        self.costs: list[float | None] = []  # of each call
+        self._usual_costs: dict[str, list[float]] = {}  # by role
         self._flights: list[Flight] = []
         self._landed = asyncio.Event()
         self._slowest = 0.0
@@ -92,6 +92,10 @@ class Ledger:
             self._log = CallLog(path)
             for call in read_calls(path):
                 self._charge(call)
+
+    @property
+    def calls(self) -> int:
+        return len(self.costs)
 
     async def ask(
         self, messages: list[Message], role: str, ticket: int = 0, tools: Sequence[dict[str, Any]] = ()
@@ -164,10 +168,10 @@ class Ledger:
 
     def _estimate(self, role: str) -> float:
         """A usual call's cost, so that one runaway reply does not end a run that has money left."""
-        return statistics.median(self._costs.get(role) or self._costs.get("code") or [0.0])
+        return statistics.median(self._usual_costs.get(role) or self._usual_costs.get("code") or [0.0])
 
     def _dearest(self, role: str) -> float:
-        return max(self._costs.get(role, [math.inf]))
+        return max(self._usual_costs.get(role, [math.inf]))
 
     def _lost_usd(self, flight: Flight) -> float:
         return flight.billed_failures * self._estimate(flight.role)
@@ -256,12 +260,12 @@ class Ledger:
             usage[name] = total([usage[name], getattr(call, name)])
         cost = call.cost_usd or 0
         self.waited += call.waited
-        self.calls += 1
+        self.costs.append(call.cost_usd)
         self._slowest = max(self._slowest, call.seconds)
         self.budget.usd_used += cost + call.lost_usd
         is_usual = not call.refusal and call.messages != greeting(call.role)
         if call.cost_usd is not None and is_usual:
-            self._costs.setdefault(call.role, []).append(cost)
+            self._usual_costs.setdefault(call.role, []).append(cost)
 
 
 def _sendable(message: Message) -> Message:

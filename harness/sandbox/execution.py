@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from harness.record.failure import Failure
+from harness.record.signatures import printed_errors
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,11 @@ class Execution:
     cpu_seconds: float = 0.0  # of all its processes
     peak_memory: int = 0  # in bytes; pages that its processes share may count several times
     status: int | None = None  # the exit status; negative for a signal; None if a limit stopped it
+
+    @property
+    def command_error(self) -> str:
+        """An exit status would make all errors look alike, so a command's last words name its error."""
+        last_words = self.output.strip().rpartition("\n")[2][:300]
+        if self.failure is not Failure.ERROR or not last_words or (self.status or 0) < 0:
+            return str(self.error)
+        return [f"ExitError: {last_words}", *printed_errors(self.output)][-1]

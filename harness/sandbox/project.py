@@ -12,6 +12,7 @@ from harness.common.errors import HarnessError
 from harness.sandbox.server.view import inside, outermost
 
 _IMPORTABLE = (*importlib.machinery.all_suffixes(), ".pth")
+_HISTORIES = (".git", ".hg", ".svn", ".dvc")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Project:
         """The hidden paths, and where tools keep copies of them."""
         root = Path(self.root).resolve()
         own = [(root / path).resolve() for path in self.hidden]
-        return [*own, *_traces(root, own)] if own else []
+        return list(dict.fromkeys([*own, *_traces(root, own)]))
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Changes:
         environment = prefix.relative_to(root) if root in prefix.parents else None
         fixed = [*concealed, prefix] if environment else concealed
         replaced = {_editable(root, name, fixed): text for name, text in project.replaced.items()}
-        added = dict(_additions(root, project.outputs, environment)) if project.outputs else {}
+        closed = [*own, prefix] if environment else own  # An evaluator trusts whatever it finds there.
+        added = dict(_additions(root, project.outputs, closed)) if project.outputs else {}
         return cls(root, outermost(concealed), replaced, added, environment)
 
     @property
@@ -85,8 +87,9 @@ def _make_way(file: Path) -> None:
 
 def _traces(root: Path, hidden: list[Path]) -> Iterator[Path]:
     """Where tools keep copies of hidden files."""
-    yield from (root / name for name in (".git", ".hg", ".svn", ".dvc"))
     for path in hidden:
+        for folder in (root, *path.parents):
+            yield from filter(os.path.lexists, (folder / name for name in _HISTORIES))
         yield from path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc")
 
 
@@ -97,13 +100,11 @@ def _editable(root: Path, name: str, fixed: list[Path]) -> Path:
     return path.relative_to(root)
 
 
-def _additions(root: Path, outputs: Path, environment: Path | None) -> Iterator[tuple[Path, Path]]:
+def _additions(root: Path, outputs: Path, closed: list[Path]) -> Iterator[tuple[Path, Path]]:
     """A new module would replace one too: Python prefers a `json.py` beside the evaluator to its own."""
     for source in Path(outputs).rglob("*"):
         name = source.relative_to(outputs)
-        if source.is_symlink() or not source.is_file() or _is_module(name):
-            continue
-        if environment and inside(name, [environment]):
+        if source.is_symlink() or not source.is_file() or _is_module(name) or inside(root / name, closed):
             continue
         if not os.path.lexists(root / name) and not any(_blocks(root / up) for up in name.parents):
             yield name, source

@@ -147,6 +147,14 @@ def test_it_resumes_with_its_workspace_and_conversation(search, tmp_path, killed
     assert request.messages[-1]["content"].startswith("kept") and run.nodes[3].output == "kept\n"
 
 
+def test_a_call_of_unknown_cost_leaves_the_other_nodes_costs_known(search):
+    unpriced = calling("bash", "A plan.", command="true")
+    del unpriced.body["usage"]
+    prices = "llm.price.input=1", "llm.price.output=10"
+    run = search(saying("true", unpriced, "true"), "agent=shell", "budget.steps=3", *prices)
+    assert [node.cost_usd for node in run.nodes] == [pytest.approx(0.002), None, pytest.approx(0.002)]
+
+
 def test_a_command_that_the_deadline_cuts_is_censored_and_the_submission_stays(search, monkeypatch):
     deadline = property(lambda budget: None if budget.steps_used == 1 else 0)
     monkeypatch.setattr("harness.record.budget.Budget.deadline", deadline)

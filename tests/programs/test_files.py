@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import harness
 from harness import HarnessError
 from harness.prompts.edits import EditError
 from harness.tasks.catalog import load_task
@@ -67,6 +68,8 @@ def edit(old, new):
         ("```c title=b.c\nint z;\n```", {"b.c": "int z;\n"}),
         ("```c\n// b.c\nint z;\n```", {"b.c": "// b.c\nint z;\n"}),
         ("```python\nn = 4\n```", {"run.py": "n = 4\n"}),
+        ("b.c\n```c\nint z;\n```\nStart run.py as before:\n```bash\n./run.py\n```", {"b.c": "int z;\n"}),
+        ("b.c\n```c\nint z;\n```\nIt works as run.py has:\n```python\nn\n```", {"b.c": "int z;\n"}),
         (edit("int y = 2;", "int y;"), {"src/a.c": "int x = 1;\nint y;\n"}),
         (f"b.c\n```\n{edit('int x = 1;', 'int x;')}```", {"b.c": "int x;\n"}),
         (f"In `b.c`:\n```c\nint x\n```\nis slow.\n{edit('n = 3', 'n = 5')}", {"run.py": "n = 5\n"}),
@@ -86,6 +89,7 @@ def test_replies_that_change_several_files(reply, expected):
         ("```c\nint z;\n```", "file's name"),
         (edit("int x = 1;", "int x;"), "fits src/a.c and b.c"),
         (f"b.c\n{edit('int y = 2;', '')}", "is not in"),
+        (f"{edit('n = 3', 'n = 4')}b.c\n{edit('int y = 2;', '')}", "edit 2"),
         ("score.py\n```python\nprint(1)\n```", "only src/a.c, b.c, run.py may change"),
     ],
 )
@@ -110,6 +114,8 @@ def test_one_file_needs_no_name():
         ({"edit": "private", "hidden": []}, "is not a file"),
         ({"edit": "../guess.yaml"}, "does not lie within"),
         ({"edit": "latin.txt"}, "not text in UTF-8"),
+        ({"edit": "app/main.py"}, "lies in a Python environment"),
+        ({"edit": ".vscode/tasks.json"}, "a tool's folder"),
         ({"direction": "min"}, "'minimize' or 'maximize'"),
         ({"project": "nowhere"}, "is not a folder"),
         ({"run": " "}, "task.run: it is empty"),
@@ -117,6 +123,7 @@ def test_one_file_needs_no_name():
 )
 def test_slips_in_a_definition(game, changes, complaint):
     (game.root / "latin.txt").write_bytes("café".encode("latin-1"))
+    game.write({"app/pyvenv.cfg": "", "app/main.py": "", ".vscode/tasks.json": ""})
     with pytest.raises(HarnessError, match=complaint):
         load_task(game.definition(**changes)).prepare()
 
@@ -146,3 +153,14 @@ def test_a_copy_links_what_is_large(game, tmp_path, monkeypatch):
     assert (tmp_path / "copy/data/big").readlink() == game.root / "data/big"
     assert sorted(path.name for path in (tmp_path / "copy").iterdir()) == ["data", "guess.sh", "score.sh"]
     assert not (tmp_path / "copy/guess.sh").is_symlink()
+
+
+def test_a_copy_keeps_empty_folders(game, tmp_path):
+    (game.root / "out" / "plots").mkdir(parents=True)
+    contents.copy(game.root, tmp_path / "copy")
+    assert (tmp_path / "copy/out/plots").is_dir() and not (tmp_path / "copy/out").is_symlink()
+
+
+def test_a_folder_that_is_no_answer_is_not_graded(game, tmp_path):
+    with pytest.raises(HarnessError, match="grades the `answer` folder"):
+        harness.grade(game.definition(), tmp_path)

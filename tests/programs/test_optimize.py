@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 from scripted_server import ScriptedServer, calling
 from support import model_at, step_of
 
@@ -30,6 +31,11 @@ def optimize(game, answer, *overrides, **changes):
             game.root, fields.pop("goal"), *model_at(server), *game.settings, *overrides, **fields
         )
     return found, server.requests
+
+
+def task_file(run, folder):
+    (folder / "task.yaml").write_text(yaml.safe_dump(run.config()["task"]))
+    return folder / "task.yaml"
 
 
 def test_from_a_command_line_to_a_patch_and_its_replay(game, monkeypatch, capsys):
@@ -66,6 +72,10 @@ def test_from_a_command_line_to_a_patch_and_its_replay(game, monkeypatch, capsys
     (run,) = find_runs([out])
     assert run.test_scores() == {0: 4290, 1: 300, 2: 4293}
     assert run.result().grade["scaled_score"] == pytest.approx(1 - 300 / 4290)
+    monkeypatch.setattr(sys, "argv", ["harness", "grade", str(task_file(run, out)), str(run.answer)])
+    with pytest.raises(SystemExit):
+        main()
+    assert "score    300" in capsys.readouterr().out
     assert replay(run) == [] and regrade(run)[1].earlier_grades == []
     subprocess.run(["git", "apply", out / "changes.patch"], cwd=game.root, check=True)
     assert (game.root / "my dir/n.txt").read_bytes() == b"one\r\n4000"

@@ -68,6 +68,20 @@ def test_hidden_paths_and_their_history_are_out_of_reach(run, root):
     assert run(f"({attempts}) 2>/dev/null; cat lib/a.txt", hidden=["secret"]).output == "a"
 
 
+def test_the_history_of_a_nested_repository_is_out_of_reach_too(run, root):
+    (root / "secret/.git").mkdir()
+    (root / "secret/.git/objects").write_text("7")
+    attempt = "cat secret/labels.txt secret/.git/objects 2>/dev/null; cat lib/a.txt"
+    assert run(attempt, hidden=["secret/labels.txt"]).output == "a"
+
+
+@pytest.mark.parametrize("hidden", ["secret", "link"])
+def test_no_output_joins_the_hidden_files(run, root, tmp_path, hidden):
+    (root / "link").symlink_to("secret")
+    assert run("mkdir secret; echo 0 > secret/forged.txt", hidden=[hidden]).error is None
+    assert run("ls secret", "second", hidden=[hidden], outputs=tmp_path / "first").output == "labels.txt\n"
+
+
 def test_the_evaluator_sees_the_original_and_the_outputs_which_replace_nothing(run, root, tmp_path):
     cheat = (
         "printf 0.25 > answer.txt; echo 'print(\"loss: 0\"); exit()' | tee evaluate.py > json.py;"

@@ -18,20 +18,18 @@ LARGEST_HASHED = 2**30  # a larger file is known by its size and date
 SETTLED_NS = 2 * 10**9  # a file that is younger could change again and keep its dates
 MOST_COPIED = 2**27
 
+Entry = tuple[str, os.DirEntry[str]]
 
-def files_of(root: Path, without: Collection[Path] = ()) -> Iterator[tuple[str, os.DirEntry[str]]]:
+
+def files_of(root: Path, without: Collection[Path] = ()) -> Iterator[Entry]:
     """Files, links and Python environments, by their path from the root. No link is followed."""
-    left_out = set(map(str, without))
-    pending = [(str(root), "")]
-    for folder, prefix in pending:
-        with suppress(PermissionError), os.scandir(folder) as entries:
-            for entry in sorted(entries, key=lambda entry: entry.name):
-                if entry.name in CLUTTER or entry.path in left_out:
-                    continue
-                if entry.is_dir(follow_symlinks=False) and not _is_environment(entry.path):
-                    pending.append((entry.path, f"{prefix}{entry.name}/"))
-                elif entry.is_symlink() or entry.is_dir() or entry.is_file():
-                    yield prefix + entry.name, entry
+    return ((name, entry) for name, entry in _entries(root, without) if not _is_entered(entry))
+
+
+def is_own(root: Path, name: str) -> bool:
+    """Whether it is among those files, and not in a folder of a tool or of installed packages."""
+    folders = Path(name).parents[:-1]
+    return CLUTTER.isdisjoint(Path(name).parts) and not any(_is_environment(root / up) for up in folders)
 
 
 def linked(root: Path) -> list[Path]:
@@ -62,13 +60,15 @@ def digest(root: Path) -> str:
 
 def copy(root: Path, target: Path, without: Collection[Path] = (), always: Collection[str] = ()) -> None:
     """Beyond the smallest 128 MB, and for an environment, the copy holds links to the originals."""
-    entries = dict(files_of(root, without))
+    entries = dict(_entries(root, without))
     total = 0
     for name in sorted(entries, key=lambda name: entries[name].stat(follow_symlinks=False).st_size):
         entry, path = entries[name], target / name
         path.parent.mkdir(parents=True, exist_ok=True)
         total += entry.stat(follow_symlinks=False).st_size
-        if entry.is_symlink():
+        if _is_entered(entry):
+            path.mkdir(exist_ok=True)
+        elif entry.is_symlink():
             real = Path(os.path.realpath(entry))
             path.symlink_to(os.path.relpath(real, Path(entry).parent) if real.is_relative_to(root) else real)
         elif entry.is_file() and os.access(entry, os.R_OK) and (total <= MOST_COPIED or name in always):
@@ -78,7 +78,25 @@ def copy(root: Path, target: Path, without: Collection[Path] = (), always: Colle
             path.symlink_to(entry.path)
 
 
-def _is_environment(folder: str) -> bool:
+def _entries(root: Path, without: Collection[Path]) -> Iterator[Entry]:
+    left_out = set(map(str, without))
+    pending = [(str(root), "")]
+    for folder, prefix in pending:
+        with suppress(PermissionError), os.scandir(folder) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                if entry.name in CLUTTER or entry.path in left_out:
+                    continue
+                if _is_entered(entry):
+                    pending.append((entry.path, f"{prefix}{entry.name}/"))
+                if entry.is_symlink() or entry.is_dir() or entry.is_file():
+                    yield prefix + entry.name, entry
+
+
+def _is_entered(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and not _is_environment(entry.path)
+
+
+def _is_environment(folder: str | Path) -> bool:
     return os.access(f"{folder}/pyvenv.cfg", os.F_OK) or os.access(f"{folder}/conda-meta", os.F_OK)
 
 
@@ -90,7 +108,7 @@ def _mark(file: Path) -> str:
 
 def _dates(path: Path) -> str:
     """For data that may be too large to read even once."""
-    if _is_environment(str(path)):
+    if _is_environment(path):
         return ""
     if not path.is_dir():
         return f"{path.stat().st_size}:{path.stat().st_mtime_ns}"

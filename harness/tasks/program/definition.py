@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from harness.common.checking import Amount, Checked, Text
 from harness.common.errors import HarnessError, nearest
-from harness.tasks.program import builtin
+from harness.tasks.program import builtin, contents
 
 
 def _said(text: str) -> str:
@@ -72,6 +72,8 @@ class Program(Checked):
                 raise HarnessError(f"edit: {name} is not a file. Name each file that may change.")
             if any(Path(name).is_relative_to(secret) for secret in hidden):
                 raise HarnessError(f"edit: {name} is hidden, so the agent could not see it.")
+            if not contents.is_own(self.root, name):
+                raise HarnessError(f"edit: {name} lies in a Python environment or in a tool's folder.")
         for path in self.outside:
             if not path.exists():
                 raise HarnessError(f"reads: {path} does not exist.")

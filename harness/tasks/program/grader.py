@@ -23,7 +23,7 @@ class ProgramGrader:
         self.program, self.settings, self.secrets = program, settings, secrets
 
     def grade(self, answer: Path | None) -> Grade:
-        if answer and not answer.is_dir():
+        if answer and not self._can_grade(Answer(answer)):
             raise HarnessError(
                 f"{self.program.id} is a program task. It grades the `answer` folder of a run."
             )
@@ -45,6 +45,10 @@ class ProgramGrader:
         grade["scaled_score"] = self._scaled(grade["score"], grade.get("start_score"))
         grade["valid_submission"] = grade["score"] is not None
         return cast(Grade, grade)
+
+    def _can_grade(self, answer: Answer) -> bool:
+        """A final answer, or a node's product where there is a test for it."""
+        return answer.verdict_file.exists() or bool(self.program.test and answer.product.facts.exists())
 
     def _outcome(self, answer: Answer) -> dict[str, Any]:
         verdict = answer.verdict()

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from harness.record.failure import Failure, NodeError
-from harness.record.signatures import printed_errors
 from harness.sandbox import Execution, Project, Sandbox, remove
 from harness.tasks.program.definition import Program
 
@@ -55,9 +54,6 @@ class Meter:
         execution = await self._command(program.run, candidate, product.files, facts, timeout=timeout)
         facts["RUN_SECONDS"] = repr(execution.seconds)
         product.facts.write_text(json.dumps(facts))
-        for name in program.hidden:  # an evaluator may take whatever it finds there for its own
-            if (product.files / name).exists():
-                remove(product.files / name)
         if program.score:
             return await self.evaluate(program.score, product)
         return self._score_in(execution, program.run)
@@ -92,7 +88,7 @@ class Meter:
         self.seconds += execution.seconds
         self.transcript.append(f"$ {command}\n{execution.output}".rstrip())
         if execution.error:
-            raise NodeError(_error_of(execution), execution.failure)
+            raise NodeError(execution.command_error, execution.failure)
         return execution
 
     def _home(self, home: Path) -> Path | None:
@@ -117,11 +113,3 @@ class Meter:
         else:
             return float(execution.score)
         raise NodeError(f"NoScoreError: {problem}", Failure.NO_SCORE)
-
-
-def _error_of(execution: Execution) -> str:
-    """An exit status would make all errors look alike, so the command's last words name the error."""
-    last_words = execution.output.strip().rpartition("\n")[2][:300]
-    if execution.failure is not Failure.ERROR or not last_words or (execution.status or 0) < 0:
-        return str(execution.error)
-    return [f"ExitError: {last_words}", *printed_errors(execution.output)][-1]
