@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from harness.common.checking import Count
 from harness.prompts import render
 from harness.prompts.edits import EditError
+from harness.record.failure import Failure
 from harness.record.node import Node
 from harness.record.signatures import printed_errors
 from harness.search import writing
@@ -55,6 +56,10 @@ class Lean(Intervention):
     async def screen(self, node: Node) -> bool:
         earlier = self.seen.get(self._fingerprint(node))
         if not earlier:
+            return False
+        has_more_time = self.lab.workshop.seconds_for(node) > earlier.script_seconds
+        if earlier.failure is Failure.TIMEOUT and has_more_time:
+            del self.seen[self._fingerprint(node)]
             return False
         for name in RESULT:
             setattr(node, name, getattr(earlier, name))

@@ -109,6 +109,7 @@ class ChatModel:
         if not (text.strip() or tool_calls or refusal or reasoning or measures.get("completion_tokens")):
             raise TransientError("the reply is empty, and no token of it was counted")
         is_ollama = completion.get("system_fingerprint") == "fp_ollama"
+        may_trim = request.get("truncation") == "auto" or request.get("context_management")
         return Reply(
             text,
             request["model"],
@@ -116,7 +117,7 @@ class ChatModel:
             tool_calls=tool_calls,
             carried=reasoning if request.get("tools") or ITEMS in message else {},
             refusal=refusal,
-            prompt_cut=_was_cut(messages, measures.get("prompt_tokens"), is_ollama),
+            prompt_cut=not may_trim and _was_cut(messages, measures.get("prompt_tokens"), is_ollama),
             **measures,
         )
 

@@ -12,8 +12,8 @@ TOO_LONG = re.compile(
     re.I,
 )
 NO_CREDIT = re.compile(
-    r"insufficient_quota|billing_(error|hard_limit|not_active)|credit.balance|spend.limit|API usage limits"
-    r"|usage_limit_exceeded|(budget|key)[ _](limit )?exceeded",
+    r"insufficient_quota|billing_(error|hard_limit|not_active)|spend.limit|API usage limits"
+    r"|credit.balance.(is too low|exhausted)|usage_limit_exceeded|(budget|key)[ _](limit )?exceeded",
     re.I,
 )
 BAD_KEY = re.compile(r"API[ _]key (not valid|expired)|valid API key", re.I)  # Gemini says so with a 400

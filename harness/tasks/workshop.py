@@ -60,6 +60,10 @@ class Workshop:
             await asyncio.to_thread(remove, folder)
         return execution
 
+    def seconds_for(self, node: Node) -> float:
+        """The time that its script's first run will have."""
+        return self.first_timeouts.get(node.ticket, self.sandbox.limits.timeout)
+
     def left(self, node: Node) -> Path:
         """What the node's code wrote, links and pipes included. It lasts until the node is recorded."""
         return self.scratch / "left" / str(node.ticket)

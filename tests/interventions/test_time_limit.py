@@ -2,6 +2,7 @@ import pytest
 from support import scoring
 
 from harness.agents.aide import Aide
+from harness.interventions.lean import Lean
 from harness.interventions.preflight import Preflight
 from harness.interventions.time_limit import TimeLimit
 from harness.interventions.verify import Verify
@@ -29,6 +30,12 @@ def test_the_limit_loosens_after_a_stop_and_tightens_again(limited):
     assert limits_of(run) == pytest.approx([150, 150, 225, 337.5, 270, 216, 172.8, 150])
     assert [node.failure for node in run.nodes[:4]] == [None, Failure.TIMEOUT, Failure.TIMEOUT, None]
     assert "more than 225.0 seconds" in run.prompts[2]
+
+
+def test_a_stopped_script_is_run_again_only_if_it_now_has_more_time(limited):
+    run = limited([taking(200)] * 8, lean=Lean())
+    assert [node.failure for node in run.nodes[:3]] == [Failure.TIMEOUT, None, None]
+    assert run.nodes[2].notes["lean"]["same_as"] == 1
 
 
 def test_a_slow_script_earns_time_only_by_leading(limited):

@@ -13,10 +13,19 @@ from llm.asking import BASH, HELLO, asking
 from llm.providers import Azure
 from scripted_server import Response, calling, completion, failure
 
-from harness.llm import caching
+from harness.llm import caching, faults
+from harness.llm.apis import completions
 from harness.llm.chat import ChatModel
 from harness.llm.ledger import Ledger, Retry
-from harness.llm.model import OutageError, PromptRejectedError, RefusedError, Reply, TransientError, heard
+from harness.llm.model import (
+    BadRequestError,
+    OutageError,
+    PromptRejectedError,
+    RefusedError,
+    Reply,
+    TransientError,
+    heard,
+)
 from harness.record.budget import Budget, BudgetSpentError
 from harness.record.call import Call, CallLog, read_calls
 
@@ -197,6 +206,19 @@ def test_a_filtered_reply_without_usage_does_not_stop_a_run_with_a_money_limit()
 def test_a_spend_limit_is_no_rate_limit(error):
     with asking(Response({"error": error}, 429)) as client, pytest.raises(RefusedError, match="quota"):
         client.ask()
+
+
+def test_a_prompt_that_an_error_repeats_does_not_use_up_the_quota():
+    error = faults.failure({"message": "Invalid text near 'credit_balance,age'"}, "any", 400)
+    assert type(error) is BadRequestError
+
+
+def test_a_prompt_is_not_cut_where_the_program_asked_for_trimming():
+    prompt = [{"role": "user", "content": "The quick model fits five folds.\n" * 900}]
+    request = {"messages": prompt, "context_management": [{"type": "compaction"}]}
+    with asking(with_usage(2050)) as client:
+        reply, _ = client.run(client.ledger.model.send(completions, request, prompt, "code"))
+    assert reply.prompt_tokens == 2050 and not reply.prompt_cut
 
 
 @pytest.mark.parametrize(("tokens", "cut"), [(7001, False), (8192, False), (4096, True), (2050, True)])

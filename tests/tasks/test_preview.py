@@ -34,6 +34,14 @@ def test_each_kind_of_column_and_file(tmp_path):
     assert "filler" not in text
 
 
+def test_many_files_of_one_kind_do_not_crowd_out_the_tables(tmp_path):
+    for number in range(31):
+        (tmp_path / f"{number}.bin").touch()
+    (tmp_path / "train.csv").write_text("id,price\n1,2\n")
+    text = preview(tmp_path)
+    assert "train.csv has 1 rows and 2 columns" in text and "28 other files" in text
+
+
 def test_wide_tables_and_full_folders_are_shortened(tmp_path):
     pd.DataFrame({f"pixel{n}": range(20) for n in range(784)}).to_csv(tmp_path / "train.csv", index=False)
     for n in range(40):
@@ -92,7 +100,7 @@ def test_images_sound_arrays_and_archives(tmp_path, monkeypatch):
     monkeypatch.setattr(glimpses, "MAX_JSON_BYTES", 1000)
     text = preview(tmp_path)
     for expected in (
-        "37 other files (36 .png, 1 .wav)",
+        "37 other files (.png)",
         "train/owl/0.png is an image of 8 x 6 pixels, mode L",
         "hoot.wav is 0.5 s of sound at 8000 Hz",
         "scan.npy is an array of float16 with shape (2, 3)",

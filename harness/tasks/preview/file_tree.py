@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 MANY = 30
@@ -17,7 +17,7 @@ TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".py", ".yaml
 
 @dataclass(frozen=True)
 class Listing:
-    files: list[Path]  # the first by name
+    files: list[Path]  # the first by name; of many, those of the rarest kinds
     folders: list[Path]
     file_count: int
     folder_count: int
@@ -43,8 +43,10 @@ def _listing(folder: Path, version: object) -> Listing:
     for name in files:
         by_suffix[suffix_of(name)].append(name)
     suffixes = Counter({suffix: len(by_suffix[suffix]) for suffix in sorted(by_suffix)})
+    kinds = [files] if len(files) <= MANY else sorted(map(by_suffix.__getitem__, suffixes), key=len)
+    firsts = chain.from_iterable(heapq.nsmallest(MANY, names) for names in kinds)
     return Listing(
-        files=[folder / name for name in heapq.nsmallest(MANY, files)],
+        files=[folder / name for name in islice(firsts, MANY)],
         folders=[folder / name for name in heapq.nsmallest(MANY, folders)],
         file_count=len(files),
         folder_count=len(folders),
