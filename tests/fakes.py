@@ -46,6 +46,17 @@ class FakeModel:
         pass
 
 
+class FakeTurns:
+    taken = 0
+
+    def room_for(self, execution):
+        return 2
+
+    def take(self):
+        self.taken += 1
+        return contextlib.nullcontext()
+
+
 class FakeSandbox:
     """Runs a script in this process. Raising TimeoutError or MemoryError stands for passing that limit.
 
@@ -56,14 +67,7 @@ class FakeSandbox:
         self.limits, self.cores, self.slots, self.isolation = Limits(), 1, 1, "none"
         self.libraries = {"numpy": "2", "pandas": "3", "scikit-learn": "1"}
         self.gpus, self.models, self.broken_libraries = [], [], {}
-        self.scripts, self.turns = [], 0
-
-    def room_for(self, execution):
-        return 2
-
-    def turn(self):
-        self.turns += 1
-        return contextlib.nullcontext()
+        self.scripts, self.turns = [], FakeTurns()
 
     async def run(self, code, folder, input_dir, timeout=None, **options):
         self.scripts.append(code)

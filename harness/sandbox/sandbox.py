@@ -6,22 +6,17 @@ import shlex
 import signal
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Literal, Self
-
-import psutil
 
 from harness.common.errors import HarnessError
 from harness.record.failure import Failure
 from harness.sandbox.copies import Copies
-from harness.sandbox.cores import available_cores, claim, claim_gpus
 from harness.sandbox.execution import Execution
-from harness.sandbox.gpus import available_gpus
 from harness.sandbox.process import ForkServer, SandboxError, ShortOfMemoryError
 from harness.sandbox.project import Changes, Project
 from harness.sandbox.relay import Relay
@@ -30,16 +25,13 @@ from harness.sandbox.server.folders import remove
 from harness.sandbox.server.messages import SCORE_MARK, SCRIPT, Job
 from harness.sandbox.server.view import inside
 from harness.sandbox.settings import Limits
+from harness.sandbox.turns import Turns
 
 _GB = 2**30
 _IMPORT_SECONDS = 300
-_MOST_IN_A_TURN = 4
-_SHARING_SLACK = 1.15  # by which scripts in one turn may together want more cores than it has
-_MEMORY_MARGIN = 1.5
 _CUT_OFF = "TimeoutError: the run's time ran out before this could finish"
 _TOO_LATE = Execution(error=_CUT_OFF.replace("finish", "start"), failure=Failure.DEADLINE)
 
-Devices = tuple[list[int], list[str]]  # cores and GPUs
 Work = Callable[[Job, float | None], Awaitable[Execution]]
 
 
@@ -64,23 +56,19 @@ class Sandbox:
         if isolation not in ("required", "preferred", "none"):
             raise HarnessError(f"sandbox.isolation must be required, preferred or none, not {isolation!r}.")
         self.limits = limits
-        self._gpus = [] if limits.gpus == 0 else available_gpus()
-        self.gpus = [gpu.name for gpu in self._gpus[: limits.gpus]]  # those of one script
-        self.cores, self.slots = _divide(limits, workers, total_cores, len(self._gpus))
+        turns = self.turns = Turns(limits, workers, total_cores)
+        self.cores, self.slots, self.gpus = turns.cores, turns.slots, turns.gpus
         self._hidden = [Path(path).resolve() for path in hidden]
         self._required = isolation == "required"
         self._ready = False
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._held: ContextVar[Devices | None] = ContextVar("held", default=None)
-        self._lanes = 1 if self.gpus else min(self.cores, _MOST_IN_A_TURN)
+        self._starting = lru_cache(1)(lambda loop: asyncio.Lock())  # A sandbox may outlive an event loop.
         tried = () if isolation == "none" else mechanisms
         with _as_the_worlds_failure():
-            self._server = ForkServer(python, self.slots * self._lanes, self.cores, tried, hidden)
+            self._server = ForkServer(python, self.slots * turns.lanes, self.cores, tried, hidden)
         self.models = self._server.weights.names
 
     async def ready(self) -> None:
-        self._adopt_loop()
-        async with self._starting:
+        async with self._starting(asyncio.get_running_loop()):
             if not self._ready:
                 await self._introduce()
                 self._ready = True
@@ -147,29 +135,6 @@ class Sandbox:
             in_a_copy = partial(self._in_a_copy, project)
             return await _twice_if_killed(partial(self._in_turn, in_a_copy, job, deadline))
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[Devices]:
-        """One script's cores and GPUs. All that is started within it shares them, up to `room_for`."""
-        if held := self._held.get():
-            yield held
-            return
-        self._adopt_loop()
-        devices = [gpu.id for gpu in self._gpus]
-        async with self._free_slots:
-            with claim(self.cores) as cores, claim_gpus(self.limits.gpus or 0, devices) as gpus:
-                token = self._held.set((cores, gpus))
-                try:
-                    yield cores, gpus
-                finally:
-                    self._held.reset(token)
-
-    def room_for(self, execution: Execution) -> int:
-        """How many runs like this one fit into one script's cores and memory."""
-        cores_used = execution.cpu_seconds / (execution.seconds or math.inf) / self.cores
-        memory_used = execution.peak_memory / min(self.limits.memory_gb * _GB, psutil.virtual_memory().total)
-        share = max(cores_used / _SHARING_SLACK, memory_used * _MEMORY_MARGIN, 1 / self._lanes)
-        return 1 if execution.error else max(1, int(1 / share))
-
     def close(self) -> None:
         self._server.close()
 
@@ -178,13 +143,6 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _adopt_loop(self) -> None:
-        """A sandbox may outlive an event loop; asyncio's locks may not."""
-        if self._loop is not asyncio.get_running_loop():
-            self._loop = asyncio.get_running_loop()
-            self._starting = asyncio.Lock()
-            self._free_slots = asyncio.Semaphore(self.slots)
 
     async def _introduce(self) -> None:
         about = await self._server.about()
@@ -241,7 +199,7 @@ class Sandbox:
             try:
                 async with asyncio.timeout(None if deadline is None else deadline - time.monotonic()):
                     await self.ready()
-                    await stack.enter_async_context(self.turn())
+                    await stack.enter_async_context(self.turns.take())
             except TimeoutError:
                 return _TOO_LATE
             return await work(job, deadline)
@@ -268,7 +226,7 @@ class Sandbox:
         left = math.inf if deadline is None else deadline - time.monotonic()
         if left <= 0:
             return _TOO_LATE
-        async with self.turn() as (cores, gpus):
+        async with self.turns.take() as (cores, gpus):
             own = {} if self.limits.gpus is None else {"CUDA_VISIBLE_DEVICES": ",".join(gpus)}
             reply = await self._server.run(
                 replace(job, cores=cores, timeout=min(job.timeout, left), env=job.env | own)
@@ -277,19 +235,6 @@ class Sandbox:
         if execution.failure is Failure.TIMEOUT and left < job.timeout:
             return replace(execution, error=_CUT_OFF, failure=Failure.DEADLINE)
         return execution
-
-
-def _divide(limits: Limits, workers: int, total_cores: int | None, gpus: int) -> tuple[int, int]:
-    """Each script's cores, and how many scripts run at once."""
-    available = available_cores()
-    total = min(total_cores or available, available)
-    most = gpus // limits.gpus if limits.gpus else total
-    if not most:
-        raise HarnessError(
-            f"sandbox.gpus is {limits.gpus}, but nvidia-smi and CUDA_VISIBLE_DEVICES offer {gpus} here."
-        )
-    cores = min(math.ceil(limits.cores), total) if limits.cores else total // min(workers, total, most)
-    return cores, min(total // cores, most)
 
 
 async def _twice_if_killed(attempt: Callable[[], Awaitable[Execution]]) -> Execution:

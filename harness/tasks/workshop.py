@@ -29,7 +29,7 @@ class Workshop:
     runs_per_node: int = 1  # the most times that one script is run, folds included
     shares_cores: bool = False  # its folds run side by side, where the first has left room for that
     first_timeouts: dict[int, float] = field(default_factory=dict)  # for a script's first run, by ticket
-    room: dict[tuple[int, str], int] = field(default_factory=dict)  # `Sandbox.room_for`, by ticket and name
+    room: dict[tuple[int, str], int] = field(default_factory=dict)  # `Turns.room_for`, by ticket and name
 
     async def run(
         self, code: str, node: Node, name: str, data: Path, timeout: float | None = None
@@ -46,7 +46,7 @@ class Workshop:
             )
         node.script_seconds += execution.seconds
         if self.shares_cores:
-            self.room[node.ticket, name] = self.sandbox.room_for(execution)
+            self.room[node.ticket, name] = self.sandbox.turns.room_for(execution)
         # The submission comes last, as it is the sign that this run is complete.
         places = {PROBABILITIES: self.probabilities(node, name), SUBMISSION: self.submission(node, name)}
         for file, place in places.items():

@@ -101,7 +101,7 @@ def test_folds_side_by_side_change_no_result(rehearse):
         return rehearse(scripts, drafts(), verify=Verify(race=1), ensemble=Ensemble(), **more)
 
     alone, together = run(), run(parallel_folds=ParallelFolds())
-    assert together.lab.sandbox.turns > 0 == alone.lab.sandbox.turns
+    assert together.lab.sandbox.turns.taken > 0 == alone.lab.sandbox.turns.taken
     for one, other in zip(alone.nodes, together.nodes, strict=True):
         assert (one.validation_score, one.error, one.notes) == (
             other.validation_score,

@@ -7,7 +7,7 @@ import pytest
 
 from harness.sandbox import Execution, Limits, available_cores
 from harness.sandbox.cores import cgroup_quotas, claim
-from harness.sandbox.sandbox import _divide
+from harness.sandbox.turns import Turns, divide
 
 two_cores = pytest.mark.skipif(available_cores() < 2 or sys.platform != "linux", reason="needs two cores")
 
@@ -24,8 +24,8 @@ two_cores = pytest.mark.skipif(available_cores() < 2 or sys.platform != "linux",
     ],
 )
 def test_cores_are_divided_into_slots(monkeypatch, cores, workers, total, expected):
-    monkeypatch.setattr("harness.sandbox.sandbox.available_cores", lambda: 8)
-    assert _divide(Limits(cores=cores), workers, total, gpus=0) == expected
+    monkeypatch.setattr("harness.sandbox.turns.available_cores", lambda: 8)
+    assert divide(Limits(cores=cores), workers, total, gpus=0) == expected
 
 
 def test_quotas_of_both_cgroup_versions_and_of_parents(tmp_path):
@@ -106,7 +106,7 @@ def test_scripts_in_one_turn_run_together_on_its_cores(new_node):
     """
 
     async def two():
-        async with node.sandbox.turn() as (cores, _):
+        async with node.sandbox.turns.take() as (cores, _):
             return cores, await asyncio.gather(*(node.start(code, name) for name in "ab"))
 
     cores, executions = asyncio.run(two())
@@ -138,11 +138,7 @@ def test_processor_time_counts_that_of_processes_left_behind(node):
         (0, 0, None, 4),
     ],
 )
-def test_room_beside_a_script_follows_its_cores_and_memory(
-    monkeypatch, new_node, cpu_seconds, eighths, error, room
-):
-    monkeypatch.setattr("harness.sandbox.sandbox.available_cores", lambda: 8)
+def test_room_beside_a_script_follows_its_cores_and_memory(monkeypatch, cpu_seconds, eighths, error, room):
+    monkeypatch.setattr("harness.sandbox.turns.available_cores", lambda: 8)
     used = Execution(error=error, seconds=10, cpu_seconds=cpu_seconds, peak_memory=eighths * 2**27)
-    node = new_node()
-    node.limit(memory_gb=1)
-    assert node.sandbox.room_for(used) == room
+    assert Turns(Limits(memory_gb=1, gpus=0), 1, None).room_for(used) == room

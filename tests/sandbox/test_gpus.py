@@ -35,7 +35,7 @@ def test_only_the_gpus_that_a_scheduler_leaves_are_available(gpus, monkeypatch):
 
 
 def test_scripts_side_by_side_get_their_own_gpus_and_avoid_those_in_use(gpus, new_node, monkeypatch):
-    monkeypatch.setattr("harness.sandbox.sandbox.available_cores", lambda: 8)
+    monkeypatch.setattr("harness.sandbox.turns.available_cores", lambda: 8)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1,2,3")
     node = new_node(gpus=1, workers=8)
     assert (node.sandbox.slots, node.sandbox.gpus) == (3, ["NVIDIA A10 (23028 MiB)"])

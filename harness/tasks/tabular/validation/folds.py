@@ -105,7 +105,7 @@ class HeldOut:
         room = self.workshop.room.get((node.ticket, "fold0"), 1)
         numbers = range(len(self.folds))[first : first + room]
         if len(numbers) > 1 and first % room == 1:
-            async with self.workshop.sandbox.turn():
+            async with self.workshop.sandbox.turns.take():
                 runs = [self._predictions(node, number) for number in numbers]
                 await asyncio.gather(*runs, return_exceptions=True)
 
