@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import stats
 
+from harness.analysis.contrasts import chance
 from harness.analysis.stats import holm
 from harness.record.rule import Boundary, Comparison, Rule
 
@@ -54,12 +55,9 @@ def _looks_so_far(comparison: Comparison, results: Path) -> Looks:
 def looks(arm: np.ndarray, control: np.ndarray) -> Looks:
     estimates, errors = [], []
     for seeds in range(1, len(arm) + 1):
-        pool = np.concatenate([arm[:seeds], control[:seeds]])
-        places = stats.rankdata(pool, axis=0) / (2 * seeds)
-        gains = places[:seeds].mean(axis=0) - places[seeds:].mean(axis=0)
-        variances = 2 * places.var(axis=0, ddof=1) / seeds
-        estimates.append(0.5 + gains.mean())
-        errors.append(np.sqrt(variances.sum()) / len(variances))
+        found = chance(list(zip(arm[:seeds].T, control[:seeds].T, strict=True)))
+        estimates.append(found.estimate)
+        errors.append(np.sqrt(found.if_alike))
     return Looks(np.array(estimates), np.array(errors))
 
 

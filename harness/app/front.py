@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from harness.app.config import compose
 from harness.common.errors import HarnessError
-from harness.common.files import replacing, write_json
+from harness.common.files import replacing, replacing_folder, write_json
 from harness.common.text import printable
 from harness.study.parts import make_arm
 from harness.study.settings import Settings
@@ -91,6 +91,12 @@ def write_once(path: Path, write: Callable[[Path], object]) -> None:
     if not path.exists():
         with replacing(path) as scratch:
             write(scratch)
+
+
+def copy_once(folder: Path, copy: Callable[[Path], object]) -> None:
+    if not folder.exists():
+        with replacing_folder(folder) as new:
+            copy(new)
 
 
 def show(facts: Mapping[str, str], notes: Sequence[str]) -> None:

@@ -10,7 +10,7 @@ from scipy import stats
 
 from harness.analysis.stats import POWER, spread
 from harness.app import readiness
-from harness.common.nesting import flatten
+from harness.common.nesting import differing, flatten
 from harness.common.text import dollars, duration, printable
 from harness.llm.ledger import total
 from harness.record.folder import RunFolder
@@ -67,11 +67,8 @@ def _names(runs: list[Settings]) -> Iterator[str]:
     for name, own in zip(names, settings, strict=True):
         namesakes[name].append(own)
     for name, own in zip(names, settings, strict=True):
-        words = [name]
-        for key, value in own.items():
-            if any(other.get(key) != value for other in namesakes[name]):
-                words.append(f"{key}={value}")
-        yield " ".join(words)
+        keys = [key for key in differing(*namesakes[name]) if key in own]
+        yield " ".join([name, *(f"{key}={own[key]}" for key in keys)])
 
 
 def _cost(todo: list[Settings], finished: list[Result], at_once: int | None) -> str:

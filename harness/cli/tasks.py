@@ -7,16 +7,12 @@ from typing import Any
 
 from harness.common.errors import HarnessError
 from harness.tasks.catalog import competition_names, load_task
-from harness.tasks.listing import data_dir, shipped_definitions
+from harness.tasks.listing import data_dir, is_definition_file, shipped_definitions
 from harness.tasks.mlebench.installation import HOW_TO_INSTALL
-from harness.tasks.mlebench.source import CompetitionSource
 from harness.tasks.seam import TaskSource
-from harness.tasks.tabular.definition import Definition
-from harness.tasks.tabular.source import TableSource
 
 Row = dict[str, Any]
 COLUMNS = ("task", "metric", "best", "data", "prepared", "checked", "medals")
-CHECKED = {"files": "yes", "header": "header only", "no": "no"}
 WORDS: dict[Any, str] = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -31,7 +27,7 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
         return 0
     _print_table(rows)
     for row, (_, source) in zip(rows, sources, strict=False):
-        print(f"\n{source.id}\n{_description(source).strip()}")
+        print(f"\n{source.id}\n{source.about().description.strip()}")
         if row["why_no_medals"]:
             print(f"No medals: {row['why_no_medals']}.")
     print(f"\nChecked: the definition was tried on the real files. Data folder: {data_dir()}")
@@ -57,55 +53,12 @@ def _every_row() -> list[Row]:
 
 
 def _row(source: TaskSource, name: str) -> Row:
-    if isinstance(source, CompetitionSource):
-        return _competition_row(source, name)
-    row = {"task": source.id, "metric": source.metric, "best": _best(source)}
-    if isinstance(source, TableSource):
-        return row | _table_facts(source.definition)
-    return row | {
-        "data": "program",
-        "prepared": True,
-        "checked": "-",
-        "medals": None,
-        "why_no_medals": "a program task has no leaderboard",
-    }
-
-
-def _table_facts(task: Definition) -> Row:
-    origin = "Kaggle" if task.kaggle else "yours"
-    return {
-        "data": "built-in" if task.builtin else origin,
-        "prepared": task.is_prepared,
-        "checked": CHECKED[task.checked],
-        "medals": None if task.why_no_medals else task.board[0],
-        "why_no_medals": task.why_no_medals,
-    }
-
-
-def _competition_row(source: CompetitionSource, name: str) -> Row:
-    competition = source.competition
-    complexity = competition.installation.complexity(source.id)
-    return {
-        "task": name,
-        "metric": source.metric,
-        "best": _best(source) if competition.has_board else None,
-        "data": f"MLE-bench {complexity}" if complexity else "MLE-bench",
-        "prepared": competition.is_prepared,
-        "checked": "-",
-        "medals": "kaggle" if competition.has_board else None,
-        "why_no_medals": None,
-    }
-
-
-def _best(source: TaskSource) -> str:
-    return "lowest" if source.lower_is_better else "highest"
-
-
-def _description(source: TaskSource) -> str:
-    if isinstance(source, CompetitionSource):
-        return source.competition.description
-    config = source.config()
-    return str(config.get("description") or config.get("goal", ""))
+    about = source.about()
+    best = None
+    if about.knows_direction:
+        best = "lowest" if source.lower_is_better else "highest"
+    row = {"task": source.id if is_definition_file(name) else name, "metric": source.metric, "best": best}
+    return row | {fact: getattr(about, fact) for fact in (*COLUMNS[3:], "why_no_medals")}
 
 
 def _print_table(rows: list[Row]) -> None:

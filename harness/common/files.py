@@ -6,12 +6,15 @@ import shutil
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from harness.common.errors import HarnessError
+
+T = TypeVar("T")
 
 
 def shipped(name: str) -> Path:
@@ -34,14 +37,32 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def work_folder(path: Path) -> Iterator[Path]:
-    """An empty folder, whatever a killed process left there. It is removed afterwards."""
-    shutil.rmtree(path, ignore_errors=True)
-    path.mkdir(parents=True)
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield where to make the folder that takes the place of `path`. What is put beside it is removed."""
+    work = path.with_name(f".{path.name}.work")
+    shutil.rmtree(work, ignore_errors=True)  # what a killed process left
+    work.mkdir(parents=True)
     try:
-        yield path
+        yield work / "new"
+        if os.path.lexists(path):
+            path.rename(work / "old")
+        (work / "new").rename(path)
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def until_changed(function: Callable[..., T]) -> Callable[..., T]:
+    """Remember what a function says of the path that is its first argument, until that file changes."""
+
+    @lru_cache(maxsize=4096)
+    def of_version(version: object, *arguments: Any) -> T:
+        return function(*arguments)
+
+    def of_path(path: Path, *others: Any) -> T:
+        status = path.stat()
+        return of_version((status.st_ino, status.st_size, status.st_mtime_ns), path, *others)
+
+    return of_path
 
 
 def unzip(archive: Path, target: Path) -> None:

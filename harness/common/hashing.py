@@ -2,21 +2,17 @@
 
 import hashlib
 import json
-from functools import cache
 from pathlib import Path
 from typing import Any
+
+from harness.common.files import until_changed
 
 
 def short_hash(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
+@until_changed
 def file_hash(path: Path) -> str:
-    status = path.stat()
-    return _file_hash(path, status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _file_hash(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -23,3 +23,9 @@ def flatten(settings: Mapping[str, Any]) -> dict[str, Any]:
         elif value is not None:
             flat[key] = value
     return flat
+
+
+def differing(*settings: Mapping[str, Any]) -> list[str]:
+    """The keys that do not have one value in all of these."""
+    keys = sorted(set().union(*settings))
+    return [key for key in keys if any(each.get(key) != settings[0].get(key) for each in settings)]

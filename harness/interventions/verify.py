@@ -117,10 +117,8 @@ class Verify(Intervention):
                 return
         score, predictions = await self.heldout.score(node), await self.heldout.predict(node)
         share = await asyncio.to_thread(rivals.share, predictions)
-        said, facts = (
-            f"Scored on {len(predictions):,} held-out rows.",
-            {"verified": True, "rows": len(predictions)},
-        )
+        said = f"Scored on {len(predictions):,} held-out rows."
+        facts = {"verified": True, "rows": len(predictions)}
         if share or rivals.is_led_by(predictions):
             await self.lab.task.execute(node, self.lab.workshop)
             self.note(node, said, **facts, share=share, fitted=not node.is_buggy)

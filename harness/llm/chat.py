@@ -40,8 +40,8 @@ class ChatModel:
         self.api, self.stream, self.breakpoints = api, stream, breakpoints
         tier, judge_tier = self.params.get("service_tier"), self.judge_params.get("service_tier")
         self.tariff = Tariff()
-        self.tariff.add(self.judge, judge_tier, judge_price)
-        self.tariff.add(self.name, tier, price)
+        self.tariff.add(self.judge, judge_tier, judge_price, "llm.judge_price")
+        self.tariff.add(self.name, tier, price, "llm.price")
         known = self.tariff.price(self.name, tier) and self.tariff.price(self.judge, judge_tier)
         self.priced = bool(known) or self.connection.host.endswith("openrouter.ai")
 

@@ -5,7 +5,7 @@ import math
 import random
 import statistics
 import time
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,8 +18,8 @@ from harness.llm.model import (
     OutageError,
     PromptRejectedError,
     RefusedError,
+    Tools,
     TransientError,
-    complete_with,
     greeting,
     on_progress,
 )
@@ -97,12 +97,9 @@ class Ledger:
     def calls(self) -> int:
         return len(self.costs)
 
-    async def ask(
-        self, messages: list[Message], role: str, ticket: int = 0, tools: Sequence[dict[str, Any]] = ()
-    ) -> Reply:
-        """The model's reply. Tools are given as in Chat Completions."""
+    async def ask(self, messages: list[Message], role: str, ticket: int = 0, tools: Tools = ()) -> Reply:
         sendable = [_sendable(message) for message in messages]
-        complete = partial(complete_with, self.model, tools)
+        complete = partial(self.model.complete, tools=tools)
         try:
             reply = await self.call(partial(complete, sendable, role), sendable, role, ticket)
         except BadRequestError as error:

@@ -10,6 +10,8 @@ from harness.record.failure import Failure, NodeError
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError)  # from JSON of a wrong shape
 
+Tools = Sequence[dict[str, Any]]  # as in Chat Completions
+
 on_progress: ContextVar[Callable[[bool], None]] = ContextVar("on_progress")
 
 
@@ -29,21 +31,10 @@ def greeting(role: str) -> list[Message]:
 class Model(Protocol):
     priced: bool  # whether the cost of every role's calls can be known
 
-    async def complete(self, messages: list[Message], role: str) -> Reply:
-        """One attempt. The role is "code" when the reply is to be a script or a command.
-
-        A model that can call tools also takes `tools`, which is passed only when there are some.
-        """
+    async def complete(self, messages: list[Message], role: str, tools: Tools = ()) -> Reply:
+        """One attempt. The role is "code" when the reply is to be a script or a command."""
 
     async def close(self) -> None: ...
-
-
-async def complete_with(
-    model: Model, tools: Sequence[dict[str, Any]], messages: list[Message], role: str
-) -> Reply:
-    if tools:
-        return await model.complete(messages, role, tools=tools)  # type: ignore[call-arg]
-    return await model.complete(messages, role)
 
 
 class TransientError(Exception):
@@ -86,7 +77,7 @@ class NoModel:
 
     priced = True
 
-    async def complete(self, messages: list[Message], role: str) -> Reply:
+    async def complete(self, messages: list[Message], role: str, tools: Tools = ()) -> Reply:
         raise PromptRejectedError("NoModelError: this agent has no model to ask")
 
     async def close(self) -> None:

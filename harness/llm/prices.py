@@ -2,23 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import Field
+
+from harness.common.checking import Checked
 from harness.llm.apis.shapes import Json
-from harness.llm.model import RefusedError
 
 STANDARD = "default"
 TIERS = {None: STANDARD, "auto": STANDARD, "standard": STANDARD, "on_demand": STANDARD, "fast": "priority"}
 
 
-@dataclass(frozen=True)
-class Price:
-    """Dollars per million tokens."""
+Rate = Annotated[float, Field(ge=0, lt=1e9)]  # dollars per million tokens
 
-    input: float
-    output: float
-    cached: float | None = None
-    cache_write: float | None = None
+
+class Price(Checked):
+    input: Rate
+    output: Rate
+    cached: Rate | None = None
+    cache_write: Rate | None = None
 
     def cost(self, prompt: int, cached: int, written: int, completion: int) -> float:
         total = (prompt - cached - written) * self.input + completion * self.output
@@ -39,17 +41,10 @@ class Tariff:
 
     given: dict[tuple[str, str], Price] = field(default_factory=dict)
 
-    def add(self, model: str, tier: str | None, price: Mapping[str, float | None] | None) -> None:
+    def add(self, model: str, tier: str | None, price: Mapping[str, Any] | None, setting: str) -> None:
         rates = {kind: rate for kind, rate in (price or {}).items() if rate is not None}
-        if not rates:
-            return
-        if not {"input", "output"} <= rates.keys() <= {"input", "output", "cached", "cache_write"}:
-            raise RefusedError(
-                f"The price of {model} needs `input` and `output`, and may have `cached` and `cache_write`."
-            )
-        if not all(type(rate) in (int, float) and 0 <= rate < 1e9 for rate in rates.values()):
-            raise RefusedError(f"The price of {model} must be given in numbers, not as {rates}.")
-        self.given[model, _tier(tier)] = Price(**rates)
+        if rates:
+            self.given[model, _tier(tier)] = Price.check(rates, setting)
 
     def price(self, model: str, tier: str | None) -> Price | None:
         built_in = PRICES.get(model) if _tier(tier) == STANDARD else None

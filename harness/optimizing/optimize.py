@@ -16,7 +16,6 @@ from harness.app.progress import show_run
 from harness.common.errors import HarnessError
 from harness.optimizing.outcome import Outcome
 from harness.record.folder import RunFolder
-from harness.sandbox import remove
 from harness.study.identity import folder_of
 from harness.tasks.program import contents
 from harness.tasks.program.answer import Answer
@@ -112,8 +111,7 @@ def _deliver(program: Program, run: RunFolder, out: OutFolder) -> Optimization:
     if result.score is None:
         raise HarnessError(f"{outcome.headline} See {report}.\n{grade['reason']}")
     front.write_once(patch, partial(shutil.copyfile, run.patch_file))
-    if not best.exists():
-        _copy_with_edits(program, Answer(run.answer), out.path / "record" / "best").rename(best)
+    front.copy_once(best, partial(_copy_with_edits, program, Answer(run.answer)))
     print(outcome.headline)
     front.show(
         outcome.figures() | {"delivered in": f"{out.path}: {', '.join(out.delivered)}"}, outcome.notes()
@@ -135,9 +133,7 @@ def _deliver(program: Program, run: RunFolder, out: OutFolder) -> Optimization:
     )
 
 
-def _copy_with_edits(program: Program, answer: Answer, target: Path) -> Path:
-    remove(target)
+def _copy_with_edits(program: Program, answer: Answer, target: Path) -> None:
     contents.copy(program.root, target, always=program.edit)
     for name in program.edit:
         shutil.copyfile(answer.edited / name, target / name)
-    return target

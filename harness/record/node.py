@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from harness.record.failure import Failure
+
+Outcome = Literal["valid", "buggy", "censored", "exploratory"]
 
 
 @dataclass(eq=False)
@@ -45,6 +47,12 @@ class Node:
     def censored(self) -> bool:
         """Cut off by the run's deadline, so it says nothing of the agent and is in no rate of bugs."""
         return self.failure is Failure.DEADLINE
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.is_buggy:
+            return "censored" if self.censored else "buggy"
+        return "exploratory" if self.exploratory else "valid"
 
     def fail(self, error: str, traceback_lines: Sequence[int] = (), failure: Failure = Failure.ERROR) -> None:
         self.is_buggy = True

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.analysis.arms import UNSET, VERSION
 from harness.common.errors import HarnessError
-from harness.common.nesting import flatten
+from harness.common.nesting import differing, flatten
 from harness.report.records import Run
 
 SHORT = 8  # letters of a digest
@@ -126,8 +126,6 @@ def _difference(first: Run, second: Run) -> str:
             return ""
         configs.append(flatten(run.folder.config()) | run.fingerprints)
     differences = []
-    for key in configs[0] | configs[1]:
-        one, other = configs[0].get(key, UNSET), configs[1].get(key, UNSET)
-        if one != other:
-            differences.append(f"{key} ({one} against {other})")
+    for key in differing(*configs):
+        differences.append(f"{key} ({configs[0].get(key, UNSET)} against {configs[1].get(key, UNSET)})")
     return f"They differ in {', '.join(differences)}. " if differences else "Their settings are the same. "

@@ -11,9 +11,8 @@ import pandas as pd
 from harness.analysis.arms import MODEL
 from harness.common.text import printable
 from harness.record.folder import RunFolder
-from harness.record.node import Node
+from harness.record.node import Node, Outcome
 from harness.record.signatures import signature
-from harness.report.outcomes import Outcome, outcome
 
 
 class NodeRow(NamedTuple):
@@ -43,7 +42,7 @@ def node_rows(nodes: Iterable[Node], test_scores: Mapping[int, float] | None = N
         row = NodeRow(
             node.step,
             node.operator,
-            outcome(node),
+            node.outcome,
             _signature(node.error) if node.error else None,
             node.validation_score,
             test_scores.get(node.step),

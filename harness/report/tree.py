@@ -9,7 +9,6 @@ from harness.record.call import Call, read_calls
 from harness.record.folder import RunFolder
 from harness.record.node import Node
 from harness.record.result import Result, Standing
-from harness.report.outcomes import outcome
 from harness.report.pages import render
 from harness.report.transcript import Transcript
 
@@ -35,7 +34,7 @@ def tree_page(
     shown, transcript = [], Transcript(calls)
     for node in nodes:
         test_score = (test_scores or {}).get(node.step)
-        fields = {**vars(node), "outcome": outcome(node), "test_score": test_score}
+        fields = {**vars(node), "outcome": node.outcome, "test_score": test_score}
         fields["added"] = transcript.additions(fields.get("added", {}))
         shown.append(fields)
     data: dict[str, Any] = {"nodes": shown, "lower_is_better": state.lower_is_better}
@@ -63,7 +62,7 @@ def _warnings(state: Standing) -> list[str]:
 
 def _facts(state: Standing, nodes: list[Node]) -> dict[str, str]:
     direction = "lower" if state.lower_is_better else "higher"
-    counts = Counter[str](outcome(node) for node in nodes)
+    counts = Counter[str](node.outcome for node in nodes)
     kinds = [f"{counts[kind]} {words}" for kind, words in COUNTED.items() if counts[kind]]
     facts = {
         "Metric": f"{state.metric or 'score'}, {direction} is better",

@@ -8,6 +8,7 @@ from typing import Any
 
 from harness.app.front import Delivery
 from harness.common.errors import HarnessError
+from harness.common.nesting import differing
 
 RECORD = "harness-solve.json"
 DELIVERED = ("best_solution.py", "predictions.csv", "tree.html", "report.md")
@@ -56,9 +57,4 @@ class OutFolder(Delivery):
 
 def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """The names of the options and files that differ."""
-    changed = []
-    for part in new:
-        for name in sorted(old[part].keys() | new[part].keys()):
-            if old[part].get(name) != new[part].get(name):
-                changed.append(name)
-    return changed
+    return differing(old["options"], new["options"]) + differing(old["files"], new["files"])

@@ -12,10 +12,11 @@ from typing import Any
 import pandas as pd
 
 from harness.app.config import register
-from harness.app.front import settings_for, show, write_once
+from harness.app.front import copy_once, settings_for, show, write_once
 from harness.app.job import logged_run
 from harness.app.progress import show_run
 from harness.common.errors import HarnessError
+from harness.common.files import replacing_folder
 from harness.common.hashing import file_hash
 from harness.record.folder import RunFolder
 from harness.solving import account
@@ -130,7 +131,8 @@ def _stored_or_new_setup(
     if stored and out.prepared.exists():
         return Setup(**stored | {"plan": Plan(**stored["plan"])})
     plan = Planner(data, request, proposal(base, out.calls, data, request)).plan()
-    setup = set_up(data, request, plan, out.prepared)
+    with replacing_folder(out.prepared) as new:
+        setup = set_up(data, request, plan, new)
     out.update(request=identity, setup=asdict(setup))
     return setup
 
@@ -159,7 +161,7 @@ def _deliver(settings: Settings, request: Request, setup: Setup, run: RunFolder,
     write_once(table, partial(write_table, predictions))
     code = run.solution_file.read_text("utf-8") if run.solution_file.exists() else ""
     write_once(script, partial(Path.write_text, data=code, encoding="utf-8"))
-    _copy_input(task.public, out.path / "input")
+    copy_once(out.path / "input", partial(shutil.copytree, task.public))
     notes = ["The offline coder wrote these scripts, not a language model."] if result.offline else []
     show(account.scores(result, setup) | {"delivered in": f"{out.path}: {', '.join(DELIVERED)}"}, notes)
     return Solution(
@@ -176,8 +178,3 @@ def _deliver(settings: Settings, request: Request, setup: Setup, run: RunFolder,
         tree_path=tree,
         report_path=report,
     )
-
-
-def _copy_input(public: Path, target: Path) -> None:
-    if not target.exists():
-        shutil.copytree(public, public.with_name("copy"), dirs_exist_ok=True).rename(target)

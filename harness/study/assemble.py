@@ -17,19 +17,19 @@ from harness.sandbox import Sandbox
 from harness.search.lab import Lab
 from harness.search.runner import Runner
 from harness.search.state import State
-from harness.study.parts import Arm
+from harness.study.parts import Parts
 from harness.study.settings import Settings
 from harness.tasks.seam import Grader
 from harness.tasks.workshop import Workshop
 
 
-def assemble(settings: Settings, arm: Arm, sandbox: Sandbox, model: Model, folder: RunFolder) -> Runner:
+def assemble(settings: Settings, parts: Parts, sandbox: Sandbox, model: Model, folder: RunFolder) -> Runner:
     task = settings.source.task(settings.terms)
     budget = Budget(settings.budget.steps, settings.budget.seconds, settings.budget.usd)
     journal = Journal(task.lower_is_better, folder.journal_file)
     ledger = Ledger(model, budget, settings.retry, folder.calls_file, settings.workers)
     workshop = Workshop(sandbox, folder.scratch, journal, budget, settings.seed, folder.kept)
-    runner, interventions = arm
+    runner, interventions = parts
     runner.attach(Lab(task, State(journal, budget, settings.seed), ledger, workshop), interventions)
     return runner
 

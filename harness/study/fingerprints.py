@@ -16,7 +16,7 @@ from typing import Any
 
 from harness import prompts
 from harness.common.files import write_text
-from harness.common.nesting import flatten
+from harness.common.nesting import differing, flatten
 from harness.record.folder import RunFolder
 from harness.record.formats import FORMAT
 from harness.study.settings import Settings
@@ -41,7 +41,7 @@ def edits(settings: Settings, stored: dict[str, str]) -> list[str]:
         if name.startswith(PROMPT):
             texts[name] = _prompt(name)
     now = {name: _digest(text) for name, text in texts.items()} | {VERSION: str(FORMAT)}
-    return sorted(name for name in now | stored if now.get(name) != stored.get(name))
+    return differing(now, stored)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from harness.search.runner import Runner
     from harness.search.seams import Intervention
 
-Arm = tuple["Runner", dict[str, "Intervention"]]
+Parts = tuple["Runner", dict[str, "Intervention"]]
 
 ABOUT_AN_AGENT = ("name", "uses_model", "uses_workers")  # in its YAML, but not arguments of its class
 
@@ -47,7 +47,7 @@ def make_model(settings: Settings) -> Model:
     return model
 
 
-def make_arm(settings: Settings) -> Arm:
+def make_arm(settings: Settings) -> Parts:
     """The runner and the interventions, if each has what it needs."""
     from harness.search.loop import Search  # It loads pandas, which a sandbox need not wait for.
     from harness.search.runner import Runner

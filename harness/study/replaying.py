@@ -11,6 +11,7 @@ from typing import Any
 
 from harness.common.errors import HarnessError
 from harness.common.waiting import complete
+from harness.llm.model import Tools
 from harness.record.budget import BudgetSpentError
 from harness.record.call import Call, Message, Reply, read_calls
 from harness.record.failure import Failure
@@ -35,7 +36,7 @@ class Recording:
     def __init__(self) -> None:
         self.calls: deque[Call] = deque()
 
-    async def complete(self, messages: list[Message], role: str) -> Reply:
+    async def complete(self, messages: list[Message], role: str, tools: Tools = ()) -> Reply:
         if not self.calls or self.calls[0].role != role:
             raise BudgetSpentError  # the original did without this call
         return self.calls.popleft().reply()

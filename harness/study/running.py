@@ -15,7 +15,7 @@ from harness.record.result import Result
 from harness.sandbox import Sandbox
 from harness.study import fingerprints
 from harness.study.identity import announce, folder_of, header, settle
-from harness.study.parts import Arm, make_arm, make_model, make_sandbox
+from harness.study.parts import Parts, make_arm, make_model, make_sandbox
 from harness.study.publishing import Publisher, Watcher
 from harness.study.settings import Settings
 from harness.tasks.seam import Grader
@@ -42,19 +42,19 @@ def run(settings: Settings, cores: int | None = None, watch: Watcher | None = No
 async def _run(settings: Settings, sandbox: Sandbox, watch: Watcher | None) -> Result:
     model = make_model(settings)
     try:
-        runner, _ = arm = make_arm(settings)  # bad settings leave no folder behind
+        runner, _ = parts = make_arm(settings)  # bad settings leave no folder behind
         runner.prepare(settings.sandbox.python)
         folder = announce(settings)
         with folder.own():
             if not folder.finished:
-                await _work(settings, arm, sandbox, model, folder, watch)
+                await _work(settings, parts, sandbox, model, folder, watch)
     finally:
         await model.close()
     return folder.result()
 
 
 async def _work(
-    settings: Settings, arm: Arm, sandbox: Sandbox, model: Model, folder: RunFolder, watch: Watcher | None
+    settings: Settings, parts: Parts, sandbox: Sandbox, model: Model, folder: RunFolder, watch: Watcher | None
 ) -> None:
     from harness.report.tree import write_tree
     from harness.study.assemble import assemble, conclude
@@ -62,7 +62,7 @@ async def _work(
     with fingerprints.recording(settings, folder) as used:
         who = _open(settings, folder, used)
         grader = settings.source.grader(settings.sandbox)
-        runner = assemble(settings, arm, sandbox, model, folder)
+        runner = assemble(settings, parts, sandbox, model, folder)
         await sandbox.ready()
         for name, error in sandbox.broken_libraries.items():
             warning = f"warning: {name} is installed, but scripts cannot import it: {error}"

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.common.errors import HarnessError
+from harness.common.nesting import differing
+from harness.record.folder import RunFolder
 from harness.record.rule import RULE, Boundary, Comparison, Rule
 from harness.study.identity import folder_of, header
 from harness.study.settings import Settings
@@ -17,10 +19,6 @@ class Arm:
     variant: str
     settings: dict[str, Any]
     runs: dict[tuple[int, str], str] = field(default_factory=dict)  # folders, by seed and task
-
-    def differences(self, other: "Arm") -> list[str]:
-        keys = sorted(self.settings.keys() | other.settings.keys())
-        return [key for key in keys if self.settings.get(key) != other.settings.get(key)]
 
 
 def fix_rule(runs: list[Settings]) -> None:
@@ -45,11 +43,12 @@ def stopped(settings: Settings) -> str | None:
     if settings.study.stop != "sequential":
         return None
     rule = Rule.of(settings.results)
-    if rule is None or folder_of(settings).journal_file.exists():
+    folder = folder_of(settings)
+    if rule is None or folder.journal_file.exists():
         return None
     from harness.analysis.sequential import standings  # SciPy is slow to import
 
-    name, reasons = _name(settings), []
+    name, reasons = _name(folder, settings), []
     for comparison, verdict in zip(rule.comparisons, standings(rule, settings.results), strict=True):
         if any(name in seed for seed in (*comparison.arm_runs, *comparison.control_runs)):
             if verdict.ending == "open":
@@ -89,16 +88,17 @@ def plan_rule(runs: list[Settings]) -> Rule:
 def _arms(runs: list[Settings]) -> list[Arm]:
     arms: dict[str, Arm] = {}
     for run in runs:
-        who = header(run, folder_of(run))
+        folder = folder_of(run)
+        who = header(run, folder)
         arm = Arm(who.agent, who.variant, who.conditions | who.arm_settings)
-        arms.setdefault(repr(arm), arm).runs[run.seed, run.source.id] = _name(run)
+        arms.setdefault(repr(arm), arm).runs[run.seed, run.source.id] = _name(folder, run)
     return list(arms.values())
 
 
 def _control_of(arm: Arm, controls: list[Arm], baseline: str) -> Arm:
     """The one whose settings are nearest. A VARIANT is the control within each agent."""
     candidates = [control for control in controls if "/" in baseline or control.agent == arm.agent]
-    distances = [len(arm.differences(control)) for control in candidates]
+    distances = [len(differing(arm.settings, control.settings)) for control in candidates]
     if not candidates or distances.count(min(distances)) > 1:
         raise HarnessError(
             f"{arm.agent}/{arm.variant} needs exactly one {baseline!r} arm to be compared with."
@@ -117,14 +117,11 @@ def _grid(arm: Arm, other: Arm, seeds: list[int]) -> list[list[str]]:
 
 
 def _title(arm: Arm, arms: list[Arm]) -> str:
-    """As the report names it."""
-    keys: set[str] = set()
-    for other in arms:
-        if (other.agent, other.variant) == (arm.agent, arm.variant):
-            keys.update(arm.differences(other))
-    split = ", ".join(f"{key}={arm.settings.get(key)}" for key in sorted(keys))
+    """With the settings that tell it from others of its agent and variant."""
+    namesakes = [other.settings for other in arms if (other.agent, other.variant) == (arm.agent, arm.variant)]
+    split = ", ".join(f"{key}={arm.settings.get(key)}" for key in differing(*namesakes))
     return f"{arm.agent}/{arm.variant}" + (f" [{split}]" if split else "")
 
 
-def _name(settings: Settings) -> str:
-    return folder_of(settings).path.relative_to(settings.results).as_posix()
+def _name(folder: RunFolder, settings: Settings) -> str:
+    return folder.path.relative_to(settings.results).as_posix()

@@ -15,6 +15,7 @@ from harness.record.failure import Failure, NodeError
 from harness.record.folder import RunFolder
 from harness.record.node import Node
 from harness.sandbox import Sandbox
+from harness.tasks.preview import full_preview
 from harness.tasks.script_workspace import ScriptWorkspace
 from harness.tasks.seam import Task, Terms
 from harness.tasks.workshop import SUBMISSION, Workshop
@@ -31,6 +32,7 @@ class Sample:
 
 class ScriptTask(Task):
     terms: Terms
+    description: str
 
     @abstractmethod
     def check(self, submission: Path) -> None:
@@ -39,6 +41,9 @@ class ScriptTask(Task):
     def sample(self, folder: Path, large_rows: int, rows: int) -> Sample | None:
         """None if the data cannot be cut, or is too small for that to pay."""
         return None
+
+    def full_preview(self) -> str:
+        return full_preview(self.public, self.description)
 
     def instructions(self, sandbox: Sandbox) -> dict[str, str]:
         return {
@@ -49,7 +54,7 @@ class ScriptTask(Task):
         }
 
     def workspace(self, folder: Path) -> ScriptWorkspace:
-        return ScriptWorkspace(folder, self, self.terms, self.check)
+        return ScriptWorkspace(folder, self, self.check)
 
     def show(self, code: str) -> str:
         return fenced(code, "python")

@@ -8,7 +8,7 @@ from harness.prompts import render
 from harness.record.failure import NodeError
 from harness.record.node import Node
 from harness.sandbox import Sandbox
-from harness.tasks.seam import Task, Terms
+from harness.tasks.seam import Task
 from harness.tasks.workshop import SUBMISSION, Workshop
 from harness.tasks.workspace import Workspace
 
@@ -18,9 +18,9 @@ LARGEST_SUBMISSION = 2**32
 
 
 class ScriptWorkspace(Workspace):
-    def __init__(self, folder: Path, task: Task, terms: Terms, check: Callable[[Path], None]) -> None:
+    def __init__(self, folder: Path, task: Task, check: Callable[[Path], None]) -> None:
         super().__init__(folder, [str(SUBMISSION)], task.public)
-        self.task, self.terms, self.check = task, terms, check
+        self.task, self.check = task, check
 
     def lay_out(self) -> None:
         for name in ("working", SUBMISSION.parent):

@@ -1,6 +1,7 @@
 """What every kind of task provides. A runner gets the Task; the source and its grader stay with the study."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -117,6 +118,19 @@ class Grader(Protocol):
         """None is a run with no answer. A fault of the grader's own is a HarnessError."""
 
 
+@dataclass(frozen=True)
+class About:
+    """What `harness tasks` says of one."""
+
+    description: str
+    data: str  # where it comes from
+    prepared: bool = True
+    checked: str = "-"  # against the real files
+    medals: str | None = None  # whose leaderboard gives them
+    why_no_medals: str | None = None
+    knows_direction: bool = True
+
+
 class TaskSource(Protocol):
     """All of a task, its answers included. Making one is cheap: `prepare` does the work."""
 
@@ -132,6 +146,11 @@ class TaskSource(Protocol):
 
     def config(self) -> dict[str, Any]:
         """The fields that define it, as plain data."""
+
+    def about(self) -> About: ...
+
+    def bring_in(self, files: Path | None, leaderboard: Path | None, force: bool) -> Iterator[str]:
+        """`harness prepare`, with the user's own files if any. Yields the lines to tell them."""
 
     def prepare(self) -> None:
         """Have its data ready, or say what to do."""
@@ -160,3 +179,10 @@ class TaskSource(Protocol):
 
     def answer(self, folder: RunFolder) -> Path:
         """The file of a run that its grader takes."""
+
+
+def prepared_lines(name: str, folder: Path, notes: list[str] | None) -> list[str]:
+    """`notes` is None if there was nothing to do."""
+    if notes is None:
+        return [f"{name}: already prepared in {folder}"]
+    return [f"{name}: prepared in {folder}", *(f"  note: {note}" for note in notes)]

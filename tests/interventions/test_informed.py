@@ -40,9 +40,9 @@ def test_parallel_drafts_know_of_each_other(rehearse):
 def test_those_that_are_written_at_once_take_different_ranks(rehearse, monkeypatch):
     complete = FakeModel.complete
 
-    async def slowly(*arguments):
+    async def slowly(*arguments, **options):
         await asyncio.sleep(0)
-        return await complete(*arguments)
+        return await complete(*arguments, **options)
 
     monkeypatch.setattr(FakeModel, "complete", slowly)
     first, second, third = rehearse([scoring(0.5)] * 3, workers=3, informed=Informed()).prompts

@@ -43,7 +43,7 @@ class Slow:
         self.minutes, self.words, self.cost = minutes, words, cost
         self.attempts = self.open = self.most_open = 0
 
-    async def complete(self, messages, role):
+    async def complete(self, messages, role, tools=()):
         self.attempts += 1
         self.open += 1
         self.most_open = max(self.most_open, self.open)
@@ -119,7 +119,7 @@ def test_one_runaway_reply_does_not_end_a_run_with_money_left(leaping):
 
 def test_a_short_retry_after_does_not_use_up_the_attempts_in_seconds(leaping):
     class Limited:
-        async def complete(self, messages, role):
+        async def complete(self, messages, role, tools=()):
             if asyncio.get_running_loop().time() < 60:
                 raise TransientError("HTTP 429", retry_after=1)
             return Reply("Yes", "limited")

@@ -38,7 +38,7 @@ class Playing:
     def __init__(self, *turns):
         self.turns = list(turns)
 
-    async def complete(self, messages, role):
+    async def complete(self, messages, role, tools=()):
         turn = self.turns.pop(0)
         if isinstance(turn, Exception):
             raise turn
@@ -188,7 +188,7 @@ def test_a_server_that_takes_no_system_message_makes_no_null_run(search):
 def test_an_address_or_a_price_that_cannot_work_is_refused_at_once():
     with pytest.raises(RefusedError, match="http://"):
         ChatModel("any", base_url="127.0.0.1:8000/v1")
-    with pytest.raises(RefusedError, match="numbers"):
+    with pytest.raises(HarnessError, match=r"llm\.price\.input should be a valid number"):
         ChatModel("any", base_url="http://127.0.0.1:8000/v1", price={"input": "$1", "output": 5})
 
 

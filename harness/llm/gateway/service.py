@@ -24,7 +24,6 @@ from harness.llm.model import (
     OutageError,
     PromptRejectedError,
     RefusedError,
-    complete_with,
     greeting,
 )
 from harness.record.budget import BudgetSpentError
@@ -52,9 +51,8 @@ class Gateway:
         ledger: Ledger,
         socket: Path,
         validate: Callable[[bytes], Awaitable[str]] | None = None,
-        on_call: Callable[[Reply], None] = lambda reply: None,
     ) -> None:
-        self.ledger, self.socket, self.validate, self.on_call = ledger, socket, validate, on_call
+        self.ledger, self.socket, self.validate = ledger, socket, validate
         self.token = f"sk-run-{secrets.token_hex(24)}"
         self.model_name: str = getattr(ledger.model, "name", "offline")
         self.ticket = 0  # under which calls are recorded
@@ -106,7 +104,7 @@ class Gateway:
             raise HarnessError(f"The model server took none of the program's calls. {last}")
         else:  # the program's own mistake, unless the server now refuses everything
             with suppress(BudgetSpentError, PromptRejectedError):
-                self.on_call(await self.ledger.ask(greeting("code"), "code", self.ticket))
+                await self.ledger.ask(greeting("code"), "code", self.ticket)
 
     async def _model_call(self, api: Api, request: web.Request) -> web.StreamResponse:
         given = request.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -179,7 +177,7 @@ class Gateway:
             if isinstance(model, ChatModel):
                 reply, body = await model.send(relay.api, request, messages, role, relay.pass_on, headers)
                 return reply
-            reply = await complete_with(model, tools, messages, role)
+            reply = await model.complete(messages, role, tools)
             body = relay.api.from_completion(_completion(reply))
             for event in relay.api.events(body) if request.get("stream") else ():
                 await relay.pass_on(encode_event(event), event)
@@ -192,7 +190,6 @@ class Gateway:
             self._pending -= 1
             budget.steps_used = self.ledger.calls
         self._troubles.clear()
-        self.on_call(reply)
         if reply.prompt_cut:
             raise RefusedError(f"The program cannot know that {cut_prompt(reply)}")
         return body

@@ -75,3 +75,7 @@ class Competition:
     def board(self) -> dict[str, Any]:
         """`lower_is_better`, and `scores`, best first."""
         return dict(self.ask("board", board=self.board_file))
+
+    @property
+    def lower_is_better(self) -> bool:
+        return bool(self.board["lower_is_better"])

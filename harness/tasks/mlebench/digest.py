@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from functools import lru_cache
 from pathlib import Path
+
+from harness.common.files import until_changed
 
 WHOLE_BYTES = 2**25  # a larger file is known by its size and by evenly spaced blocks
 BLOCKS = 64
@@ -15,16 +16,16 @@ def folder_digest(public: Path) -> list[list[str]]:
     digests = []
     for path in sorted(public.iterdir()):
         if path.exists() and not path.name.startswith(".") and path.name != "description.md":
-            status = path.stat()
-            digests.append([path.name, _digest(path, status.st_size, status.st_mtime_ns)])
+            digests.append([path.name, _digest(path)])
     return digests
 
 
-@lru_cache(maxsize=4096)
-def _digest(path: Path, size: int, changed: int) -> str:
+@until_changed
+def _digest(path: Path) -> str:
     if path.is_dir():
         names = sorted(name for name in os.listdir(os.fsencode(path)) if not name.startswith(b"."))  # noqa: PTH208
         return hashlib.sha256(b"/".join(names)).hexdigest()
+    size = path.stat().st_size
     with path.open("rb") as file:
         if size <= WHOLE_BYTES:
             return hashlib.file_digest(file, "sha256").hexdigest()

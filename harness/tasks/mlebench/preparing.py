@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from harness.common.errors import HarnessError
-from harness.common.files import unzip, work_folder, write_text
+from harness.common.files import replacing_folder, unzip, write_text
 from harness.tasks.mlebench.competition import Competition
 from harness.tasks.tabular.layout import made_by_mlebench
 
@@ -27,12 +27,8 @@ def prepare(competition: Competition, source: Path, force: bool = False) -> list
             return None
         if not force and any(path.is_file() for path in competition.prepared.rglob("*")):
             raise HarnessError(f"{competition.prepared} holds an incomplete split. --force replaces it.")
-        with work_folder(folder / ".work") as work:
-            notes = _link(competition, made, work) if made else _make(competition, source, work)
-            if competition.prepared.is_symlink() or competition.prepared.exists():
-                competition.prepared.rename(work / "old")
-            (work / "new").rename(competition.prepared)
-    return notes
+        with replacing_folder(competition.prepared) as new:
+            return _link(competition, made, new) if made else _make(competition, source, new)
 
 
 def recorded_source(competition: Competition) -> Path | None:
@@ -61,8 +57,8 @@ def store_leaderboard(competition: Competition, scores: list[float]) -> None:
     write_text(competition.stand_in_board, "".join(f"{line}\n" for line in ["score", *scores]))
 
 
-def _link(competition: Competition, made: Path, work: Path) -> list[str]:
-    (work / "new").symlink_to(made.resolve())
+def _link(competition: Competition, made: Path, new: Path) -> list[str]:
+    new.symlink_to(made.resolve())
     notes = [f"It is a link to {made}, which must stay there."]
     unlike = competition.ask("unlike_checksums", prepared=made)
     if unlike:
@@ -70,19 +66,20 @@ def _link(competition: Competition, made: Path, work: Path) -> list[str]:
     return notes
 
 
-def _make(competition: Competition, source: Path, work: Path) -> list[str]:
-    _unpack(source, work / "raw")
+def _make(competition: Competition, source: Path, new: Path) -> list[str]:
+    raw = new.with_name("raw")
+    _unpack(source, raw)
     try:
-        competition.ask("prepare", raw=work / "raw", out=work / "new")
+        competition.ask("prepare", raw=raw, out=new)
     except HarnessError as error:
         raise HarnessError(
             f"{error}\nIts preparer wants Kaggle's download as it comes, with any inner zips left packed."
         ) from None
-    write_text(work / "new" / SOURCE, str(source))
-    unlike = competition.ask("unlike_checksums", prepared=work / "new")
+    write_text(new / SOURCE, str(source))
+    unlike = competition.ask("unlike_checksums", prepared=new)
     if unlike:
         kept = competition.prepared.with_name(f"unverified-{uuid.uuid4().hex[:6]}")
-        (work / "new").rename(kept)
+        new.rename(kept)
         raise HarnessError(
             f"{', '.join(unlike)} came out unlike MLE-bench's checksums, so scores would not be comparable. "
             f"To use that split anyway, give `--from {kept}`."

@@ -1,7 +1,7 @@
 """A competition behind the seam. MLE-bench is started only once something is asked of it."""
 
-from collections.abc import Mapping
-from functools import cached_property, partial
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,10 +11,10 @@ from harness.common.hashing import short_hash
 from harness.record.folder import RunFolder
 from harness.sandbox import SandboxSettings
 from harness.tasks.listing import data_dir
+from harness.tasks.mlebench import preparing
 from harness.tasks.mlebench.competition import PREFIX, Competition
 from harness.tasks.mlebench.digest import folder_digest
-from harness.tasks.mlebench.preparing import recorded_source
-from harness.tasks.seam import Capability, Grader, Task, TaskSource, Terms
+from harness.tasks.seam import About, Capability, Grader, Task, TaskSource, Terms, prepared_lines
 
 
 class Fields(Checked):
@@ -42,10 +42,36 @@ class CompetitionSource(TaskSource):
 
     @cached_property
     def lower_is_better(self) -> bool:
-        return bool(self.competition.board["lower_is_better"])
+        return self.competition.lower_is_better
 
     def config(self) -> dict[str, Any]:
         return {"id": self.id, "mlebench": True}
+
+    def about(self) -> About:
+        competition = self.competition
+        complexity = competition.installation.complexity(self.id)
+        return About(
+            competition.description,
+            data=f"MLE-bench {complexity}" if complexity else "MLE-bench",
+            prepared=competition.is_prepared,
+            medals="kaggle" if competition.has_board else None,
+            knows_direction=competition.has_board,
+        )
+
+    def bring_in(self, files: Path | None, leaderboard: Path | None, force: bool) -> Iterator[str]:
+        competition = self.competition
+        if force and not files:
+            raise HarnessError("--force needs --from, the files to prepare it from again.")
+        scores = preparing.read_leaderboard(competition, leaderboard) if leaderboard else None
+        notes = preparing.prepare(competition, files, force) if files else None
+        self.prepare()
+        yield from prepared_lines(self.id, competition.prepared, notes)
+        if scores:
+            preparing.store_leaderboard(competition, scores)
+        if competition.has_board:
+            yield f"  kaggle leaderboard of {len(competition.board['scores']):,} entries"
+        else:
+            yield f"  note: it cannot run yet. {competition.how_to_get_board}"
 
     def prepare(self) -> None:
         data = self.competition.installation.data
@@ -68,26 +94,14 @@ class CompetitionSource(TaskSource):
         paths += competition.prepared.resolve().parent.glob("raw")
         paths += competition.prepared.resolve().parent.glob(f"{self.id}.zip")
         paths += _code(Path(overview["package"]))
-        if source := recorded_source(competition):
+        if source := preparing.recorded_source(competition):
             paths += _without_environments(source)
         return sorted({path.resolve() for path in paths})
 
     def task(self, terms: Terms) -> Task:
         from harness.tasks.mlebench.task import CompetitionTask
 
-        competition = self.competition
-        is_public = competition.sample.is_relative_to(competition.public)
-        return CompetitionTask(
-            id=self.id,
-            metric=self.metric,
-            lower_is_better=self.lower_is_better,
-            offers=self.offers,
-            public=competition.public,
-            terms=terms,
-            description=competition.description,
-            sample_name=str(competition.sample.relative_to(competition.public)) if is_public else None,
-            fault_of=partial(competition.ask, "check", board=competition.board_file),
-        )
+        return CompetitionTask(self.competition, terms, self.offers)
 
     def grader(self, sandbox: SandboxSettings) -> Grader:
         from harness.tasks.mlebench.grader import CompetitionGrader

@@ -5,9 +5,10 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
+
+from harness.common.files import until_changed
 
 MANY = 30
 MAX_LINES = 60
@@ -25,12 +26,8 @@ class Listing:
     examples: list[Path]  # of the commonest suffixes
 
 
+@until_changed
 def listing(folder: Path) -> Listing:
-    return _listing(folder, version(folder))
-
-
-@lru_cache(maxsize=1024)
-def _listing(folder: Path, version: object) -> Listing:
     """It makes no Path and no system call for each entry."""
     files, folders = [], []
     with os.scandir(folder) as entries:
@@ -121,17 +118,8 @@ def census(suffixes: Counter[str]) -> str:
     return ", ".join(f"{count} {suffix or 'without a suffix'}" for suffix, count in commonest)
 
 
-def version(path: Path) -> tuple[int, int, int]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
+@until_changed
 def count_lines(path: Path) -> int:
-    return _count_lines(path, version(path))
-
-
-@lru_cache(maxsize=256)
-def _count_lines(path: Path, version: object) -> int:
     size = path.stat().st_size
     lines, last = 0, b"\n"
     with path.open("rb") as file:

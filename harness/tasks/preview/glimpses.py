@@ -6,7 +6,6 @@ import wave
 import zipfile
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,17 +13,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from harness.common.files import until_changed
 from harness.prompts import fenced
 from harness.tasks.preview.columns import Account, describe_table
-from harness.tasks.preview.file_tree import TEXT_SUFFIXES, census, count_lines, suffix_of, version
+from harness.tasks.preview.file_tree import TEXT_SUFFIXES, census, count_lines, suffix_of
 
 MAX_JSON_BYTES = 50_000_000
 MAX_TEXT_BYTES = 6000
 MAX_MEMBERS = 4
-
-
-def describe(path: Path, name: str) -> Account | None:
-    return _describe(path, name, version(path))
 
 
 def read_start(path: Path, characters: int) -> str:
@@ -32,9 +28,8 @@ def read_start(path: Path, characters: int) -> str:
         return file.read(characters)
 
 
-@lru_cache(maxsize=256)
-def _describe(path: Path, name: str, version: object) -> Account | None:
-    """Remembered for each version of the file, so that a second preview reads no table again."""
+@until_changed
+def describe(path: Path, name: str) -> Account | None:
     try:
         if path.suffix in (".csv", ".tsv"):
             return describe_table(path, name)

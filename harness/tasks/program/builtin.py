@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from harness.common.errors import HarnessError
-from harness.common.files import shipped
+from harness.common.files import replacing_folder, shipped
 from harness.common.hashing import file_hash, short_hash
 from harness.tasks.listing import data_dir
 
@@ -29,12 +29,10 @@ def set_out(name: str) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(target.parent / ".lock"):
         if not target.exists():
-            scratch = target.with_name(f".{target.name}")
-            clutter = shutil.ignore_patterns("__pycache__")
-            shutil.copytree(PROJECTS / name, scratch, ignore=clutter, dirs_exist_ok=True)
-            if name == WITH_TEXT:
-                write_text_of_python(scratch)
-            scratch.rename(target)
+            with replacing_folder(target) as new:
+                shutil.copytree(PROJECTS / name, new, ignore=shutil.ignore_patterns("__pycache__"))
+                if name == WITH_TEXT:
+                    write_text_of_python(new)
 
 
 def write_text_of_python(project: Path) -> None:

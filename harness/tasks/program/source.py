@@ -1,10 +1,11 @@
 """A program's definition behind the seam."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from harness.common.errors import HarnessError
 from harness.common.hashing import short_hash
 from harness.record.folder import RunFolder
 from harness.sandbox import Project, SandboxSettings
@@ -14,7 +15,7 @@ from harness.tasks.program.definition import Program
 from harness.tasks.program.editable import EditFiles
 from harness.tasks.program.grader import ProgramGrader
 from harness.tasks.program.task import ProgramTask
-from harness.tasks.seam import Capability, Grader, Task, TaskSource, Terms
+from harness.tasks.seam import About, Capability, Grader, Task, TaskSource, Terms
 
 OWN_FIELDS = frozenset({"project", "edit", "run"})  # no other kind of task has one
 
@@ -43,6 +44,15 @@ class ProgramSource(TaskSource):
 
     def config(self) -> dict[str, Any]:
         return self.definition.model_dump()
+
+    def about(self) -> About:
+        return About(self.definition.goal, "program", why_no_medals="a program task has no leaderboard")
+
+    def bring_in(self, files: Path | None, leaderboard: Path | None, force: bool) -> Iterator[str]:
+        if files or leaderboard:
+            raise HarnessError("it brings its own files, so leave out --from and --leaderboard.")
+        self.prepare()
+        yield f"{self.id}: ready"
 
     def prepare(self) -> None:
         EditFiles.read(self.program.root, self.program.edit)

@@ -1,13 +1,14 @@
 """A table's definition behind the seam. pandas is imported only once the data is needed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from harness.common.errors import HarnessError
 from harness.common.hashing import file_hash, short_hash
 from harness.record.folder import RunFolder
 from harness.sandbox import SandboxSettings
-from harness.tasks.seam import Capability, Grader, Task, Terms
+from harness.tasks.seam import About, Capability, Grader, Task, Terms, prepared_lines
 from harness.tasks.tabular.definition import Definition
 from harness.tasks.tabular.layout import sample_file, train_file
 from harness.tasks.tabular.preparation.preparing import (
@@ -15,10 +16,12 @@ from harness.tasks.tabular.preparation.preparing import (
     ensure_prepared,
     known_leaks,
     others_digest,
+    prepare,
     refuse_leaky,
     secret_paths,
 )
 
+CHECKED = {"files": "yes", "header": "header only", "no": "no"}
 UNSEEN_BY_AGENTS = {"source", "root", "leaderboard", "thresholds", "checked", "train_md5", "keep"}
 
 
@@ -37,6 +40,33 @@ class TableSource:
 
     def config(self) -> dict[str, Any]:
         return self.definition.to_config()
+
+    def about(self) -> About:
+        task = self.definition
+        origin = "Kaggle" if task.kaggle else "yours"
+        return About(
+            task.description,
+            data="built-in" if task.builtin else origin,
+            prepared=task.is_prepared,
+            checked=CHECKED[task.checked],
+            medals=None if task.why_no_medals else task.board[0],
+            why_no_medals=task.why_no_medals,
+        )
+
+    def bring_in(self, files: Path | None, leaderboard: Path | None, force: bool) -> Iterator[str]:
+        from harness.tasks.tabular.grading.leaderboard import store
+        from harness.tasks.tabular.preparation import boards
+
+        task = self.definition
+        if files and task.builtin:
+            raise HarnessError("a built-in task brings its own data, so leave out --from.")
+        scores = boards.given_scores(task, leaderboard) if leaderboard else []
+        yield from prepared_lines(task.id, task.prepared, prepare(task, files, force))
+        if not scores and not files:
+            scores = boards.missing_scores(task)
+        if scores:
+            store(task, scores)
+        yield from (f"  {line}" for line in boards.describe(task))
 
     def prepare(self) -> None:
         ensure_prepared(self.definition)

@@ -12,7 +12,7 @@ from harness.record.budget import Budget
 from harness.record.failure import NodeError
 from harness.record.folder import RunFolder
 from harness.record.node import Node
-from harness.tasks.preview import full_preview, preview
+from harness.tasks.preview import preview
 from harness.tasks.script import Sample, ScriptTask
 from harness.tasks.seam import Capability, Terms
 from harness.tasks.tabular.grading import blend
@@ -56,9 +56,6 @@ class TableTask(ScriptTask):
         """An example of how the probabilities' columns are named."""
         name, classes = next(iter(self.format.classes.items()))
         return f"{name}_{classes[0]}"
-
-    def full_preview(self) -> str:
-        return full_preview(self.public, self.description)
 
     def check(self, submission: Path) -> None:
         read_submission(self.format, submission)

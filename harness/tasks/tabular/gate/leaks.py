@@ -89,12 +89,14 @@ def telling_columns(problem: Problem, rows: pd.DataFrame) -> dict[str, str]:
 
 def _is_id(column: pd.Series) -> bool:
     """By its name, or because it counts the rows, as 1, 2, 3 or S001, S002, S003."""
-    name, cells = words(str(column.name)), column.astype(str)
+    name = words(str(column.name))
     if re.fullmatch(ID_NAME, name):
+        cells = column.astype(str)
         return cells.nunique() > 0.9 * len(cells) and not cells.str.fullmatch(r"-?\d*\.\d+").any()
-    if len(cells) < LEAST_COUNTED or re.search(HONEST_COUNT, name):
+    if len(column) < LEAST_COUNTED or re.search(HONEST_COUNT, name) or not column.head(SAMPLE_ROWS).is_unique:
         return False
-    if not cells.head(SAMPLE_ROWS).is_unique or not cells.str.fullmatch(COUNT).all():
+    cells = column.astype(str)
+    if not cells.str.fullmatch(COUNT).all():
         return False
     numbers = cells.str.replace("[^0-9]", "", regex=True).astype(float)
     return bool(numbers.min() <= 1 and numbers.max() < 2 * len(cells) and numbers.is_unique)

@@ -1,7 +1,6 @@
 """From a plan to a task and its prepared folder."""
 
 import re
-import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,30 +60,25 @@ def former_leaks(task: Definition, request: Request) -> list[str]:
 
 
 def set_up(data: Data, request: Request, plan: Plan, prepared: Path) -> Setup:
-    """The folder appears whole or not at all."""
-    work = prepared.with_name(f".{prepared.name}.work")
-    shutil.rmtree(work, ignore_errors=True)
     rows = Rows(data, request, plan)
     names, class_columns = sample_columns(data, plan, rows.train)
     row_id = unused("row_id", [*rows.train, *names, *class_columns])
     task = _task(rows, names, row_id)
     train, test = _split(task, rows)
     build = Build(task, train, test, _side_files(rows), "--keep", rows.notes, task.id_column != row_id)
-    build.run(work, new_id=row_id)
+    build.run(prepared, new_id=row_id)
 
-    task, sample = build.task, sample_file(work / "public")
+    task, sample = build.task, sample_file(prepared / "public")
     if class_columns:
         shares = dict.fromkeys(class_columns, 1 / len(class_columns))
         write_table(build.test[[task.id_column]].assign(**shares), sample)
     predicted = list(pd.read_csv(sample, nrows=0).columns.drop(task.id_column))
-    write_form(data, plan, build.test.index, predicted, work)
-    write_record(task, work, {"leaks": []})
+    write_form(data, plan, build.test.index, predicted, prepared)
+    write_record(task, prepared, {"leaks": []})
     baseline = None
     if plan.time_column:
         baseline = naive_baseline(task, build.train, build.test, meant(plan.series, build.test))
     task = task.but(description=_description(task, build.train))
-    shutil.rmtree(prepared, ignore_errors=True)
-    work.rename(prepared)
     return Setup(plan, task.to_config(), len(build.train), rows.purpose, rows.notes, baseline)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from harness.common.errors import HarnessError
-from harness.common.files import work_folder, write_json
+from harness.common.files import replacing_folder, write_json
 from harness.tasks.listing import data_dir, shipped_definitions
 from harness.tasks.tabular.definition import Definition
 from harness.tasks.tabular.layout import (
@@ -52,42 +52,38 @@ def prepare(task: Definition, source: Path | None = None, force: bool = False) -
     """Returns what the user should know about the data, or None if the task was prepared already."""
     if not force and _is_current(task, source):
         return None
-    work = task.prepared.with_name(f".{task.prepared.name}.work")
-    work.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(work.with_suffix(".lock")), work_folder(work):
+    task.prepared.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(task.prepared.with_name(f".{task.prepared.name}.lock")):
         if not force and _is_current(task, source):
             return None
         _refuse_foreign_folder(task)
         source = None if task.builtin else source or task.source or _download(task)
-        record = _make(task, source, work)
-        if source:
-            record |= {"source": str(source.resolve()), **_digests(task, source)}
-        write_record(task, work / "new", record)
-        notes = list(record["notes"])
-        if _is_format_1(task) and not _kept(task).exists():
-            task.prepared.rename(_kept(task))
-            notes.append(f"The former split is now in {_kept(task)}, for the runs that were made on it.")
-        elif task.prepared.exists():
-            task.prepared.rename(work / "old")
-        (work / "new").rename(task.prepared)
-        return notes
+        with replacing_folder(task.prepared) as new:
+            record = _make(task, source, new)
+            if source:
+                record |= {"source": str(source.resolve()), **_digests(task, source)}
+            write_record(task, new, record)
+            notes = list(record["notes"])
+            if _is_format_1(task) and not _kept(task).exists():
+                task.prepared.rename(_kept(task))
+                notes.append(f"The former split is now in {_kept(task)}, for the runs that were made on it.")
+    return notes
 
 
 def write_record(task: Definition, prepared: Path, facts: dict[str, Any]) -> None:
     write_json(prepared / RECORD, {"format": FORMAT, "recipe": _recipe(task.to_config()), **facts})
 
 
-def _make(task: Definition, source: Path | None, work: Path) -> dict[str, Any]:
-    """Fill work/new, and return what its record says of the data."""
+def _make(task: Definition, source: Path | None, out: Path) -> dict[str, Any]:
+    """Fill `out`, and return what its record says of the data."""
     from harness.tasks.tabular.preparation.loading import build_from
 
-    out = work / "new"
     if source and (made := made_by_mlebench(source, task.id)):
         for part in ("public", "private"):
             shutil.copytree(made / part, out / part, copy_function=shutil.copyfile)
         files = f"{sample_file(out / 'public').name} and private/{answers_file(out).name}"
         return {"notes": [f"Copied the split in {made} as it is, with {files}."]}
-    build = build_from(task, source, out, work / "unpacked")
+    build = build_from(task, source, out, out.with_name("unpacked"))
     known = [f"{leak} The split is fixed, so each result records this." for leak in build.known_leaks]
     return {"notes": build.notes + known, "leaks": build.known_leaks}
 
