@@ -12,6 +12,8 @@ BLOCKS = 8
 SHARES = (0.15, 0.3, 0.5)  # of the blend, tried for a newcomer
 LEAST_SHARE = 0.03
 
+Statistic = Callable[[np.ndarray], float]  # of some rows
+
 
 class Field:
     """What a node runs against: the leader's predictions and, if nodes are blended, those of the blend."""
@@ -24,7 +26,7 @@ class Field:
             self.blend = exam.mixer.average(encoded, [weight for _, weight in members])
 
     def is_hopeless(self, predictions: pd.DataFrame, margin: float) -> bool:
-        """Whether its first rows put it `margin` standard errors behind, and show no gain for the blend."""
+        """Whether its first rows put it `margin` standard errors behind, and gain the blend fewer."""
 
         def lead(rows: np.ndarray) -> float:
             exam = self.exam.on(rows)
@@ -32,7 +34,7 @@ class Field:
 
         rows = np.arange(len(predictions))
         behind = -lead(rows)
-        if not behind > 0 or self._helps_the_blend(predictions):
+        if not behind > 0 or self._helps_the_blend(predictions, margin):
             return False
         unseen = 1 - len(rows) / len(self.leader)
         return behind > margin * standard_error(lead, rows) * math.sqrt(unseen)
@@ -48,24 +50,33 @@ class Field:
 
     def share(self, predictions: pd.DataFrame) -> float:
         """How much of the blend it should get, which may be none."""
-        gains = {share: self._gain(predictions, share) for share in (0.0, *SHARES)}
+        rows = np.arange(len(predictions))
+        gains = {share: self._gain(predictions, share)(rows) for share in (0.0, *SHARES)}
         return max(gains, key=gains.__getitem__)
 
-    def _helps_the_blend(self, predictions: pd.DataFrame) -> bool:
+    def _helps_the_blend(self, predictions: pd.DataFrame, margin: float) -> bool:
         """Bare labels cannot show that: any that differ soften a vote, and so improve its Brier score."""
         are_bare_labels = self.exam.votes is not None and predictions.shape[1] == self.exam.answers.shape[1]
-        return not are_bare_labels and self._gain(predictions, SHARES[0]) > 0
+        if are_bare_labels:
+            return False
+        gain, rows = self._gain(predictions, SHARES[0]), np.arange(len(predictions))
+        return gain(rows) > 0 and gain(rows) > margin * standard_error(gain, rows)
 
-    def _gain(self, predictions: pd.DataFrame, share: float) -> float:
+    def _gain(self, predictions: pd.DataFrame, share: float) -> Statistic:
+        """What the blend gains on some rows by giving it this share."""
         if self.blend is None or not share:
-            return 0.0
-        rows = np.arange(len(predictions))
-        exam, blend = self.exam.on(rows), self.blend[rows]
-        joined = blend + share * (exam.mixer.encode(predictions) - blend)
-        return exam.promise(joined) - exam.promise(blend)
+            return lambda rows: 0.0
+        before = self.blend[: len(predictions)]
+        after = before + share * (self.exam.mixer.encode(predictions) - before)
+
+        def on(rows: np.ndarray) -> float:
+            exam = self.exam.on(rows)
+            return exam.promise(after[rows]) - exam.promise(before[rows])
+
+        return on
 
 
-def standard_error(statistic: Callable[[np.ndarray], float], rows: np.ndarray) -> float:
+def standard_error(statistic: Statistic, rows: np.ndarray) -> float:
     """By the jackknife over blocks of rows, which serves any metric, and rows in time order too."""
     if len(rows) < 2 * BLOCKS:
         return math.inf
