@@ -52,7 +52,7 @@ def simulate(tasks: int, seeds: int, mean: float, std: float, trials: int) -> li
         found, iqm = ranks.improvement(strata, rng), ranks.interquartile_means(strata, rng)[0]
         covers = found.p_improvement_low <= true_chance <= found.p_improvement_high
         valid = np.isfinite(strata).swapaxes(0, 1)  # arms × tasks × seeds
-        p_values = welch(*valid.mean(axis=1)).p_value, fisher(*valid.reshape(2, -1)), found.p_value
+        p_values = welch(*valid.mean(axis=1)).p_value, fisher(zip(*valid, strict=True)), found.p_value
         across.append((*(p < ALPHA for p in p_values), covers, iqm.low <= middle <= iqm.high))
     return [*np.mean(per_task, axis=0), *np.mean(across, axis=0)]
 

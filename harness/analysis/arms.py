@@ -26,6 +26,10 @@ class Pairing(NamedTuple):
     def names(self) -> dict[str, str]:
         return {"arm": self.arm, "baseline": self.baseline}
 
+    def by_task(self, column: str) -> Iterator[tuple[pd.Series, pd.Series]]:
+        for task, ours in self.ours.groupby("task")[column]:
+            yield ours, self.theirs[column][self.theirs.task == task]
+
 
 def assign_arms(runs: pd.DataFrame, baseline: str = "baseline") -> pd.DataFrame:
     """Add `arm`, and sort. A label that covers different settings becomes one arm for each."""

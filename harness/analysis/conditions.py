@@ -1,29 +1,35 @@
 """Where runs that are pooled or compared were not alike, and which runs are missing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from harness.analysis.arms import UNSET, VERSION, Controls, pairings, settings_of
+from harness.analysis.arms import UNSET, VERSION, Controls, Pairing, pairings, settings_of
 
 
-def unequal_conditions(runs: pd.DataFrame, controls: Controls, compared: str | None) -> pd.DataFrame:
+def unequal_conditions(runs: pd.DataFrame, contrasts: Iterable[tuple[Controls, str | None]]) -> pd.DataFrame:
+    """Each contrast is some arms with their controls, and the setting that they are compared for."""
+    rows: list[dict[str, str]] = []
+    for controls, compared in contrasts:
+        for pairing in pairings(runs, controls):
+            rows += _differences(pairing, compared)
+    return pd.DataFrame(rows).drop_duplicates()
+
+
+def _differences(pairing: Pairing, compared: str | None) -> Iterator[dict[str, str]]:
     """All in which an arm and its control differ on some task, but for what is being compared.
 
     An agent's own settings count only against the same agent, and a file's version only if both used it.
     """
-    rows = []
-    for pairing in pairings(runs, controls):
-        both = pd.concat([pairing.ours, pairing.theirs])
-        intended = ("variant.",) if both.agent.nunique() == 1 else ("variant.", "agent.")
-        values = settings_of(both).join(settings_of(both, "machine"))
-        for key in values.columns[(values.groupby(both.task).nunique() > 1).any()]:
-            ours = " or ".join(values.loc[pairing.ours.index, key].unique())
-            theirs = " or ".join(values.loc[pairing.theirs.index, key].unique())
-            is_unused = key.endswith(VERSION) and UNSET in (ours, theirs)
-            if not (key == compared or key.startswith(intended) or is_unused):
-                rows.append({**pairing.names, "setting": key, "value": ours, "baseline_value": theirs})
-    return pd.DataFrame(rows)
+    both = pd.concat([pairing.ours, pairing.theirs])
+    intended = ("variant.",) if both.agent.nunique() == 1 else ("variant.", "agent.")
+    values = settings_of(both).join(settings_of(both, "machine"))
+    for key in values.columns[(values.groupby(both.task).nunique() > 1).any()]:
+        ours = " or ".join(values.loc[pairing.ours.index, key].unique())
+        theirs = " or ".join(values.loc[pairing.theirs.index, key].unique())
+        is_unused = key.endswith(VERSION) and UNSET in (ours, theirs)
+        if not (key == compared or key.startswith(intended) or is_unused):
+            yield {**pairing.names, "setting": key, "value": ours, "baseline_value": theirs}
 
 
 def varying(runs: pd.DataFrame, column: str) -> Iterator[tuple[str, str, list[str]]]:

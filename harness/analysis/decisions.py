@@ -2,14 +2,26 @@
 
 import pandas as pd
 
+from harness.analysis.arms import pairings
+
 SEQUENTIAL = ["p_improvement", "p_improvement_low", "p_improvement_high", "p_holm"]
 
 
 def stopping(runs: pd.DataFrame, decisions: pd.DataFrame | None) -> pd.DataFrame:
-    """A decision names its arm and its control by the index of one run of each."""
+    """A decision names its arm and its control by the index of one run of each.
+
+    It is `whole` if the report compares the two on the rule's runs: all of them, and no others.
+    """
     if decisions is None or decisions.empty:
         return pd.DataFrame()
-    return decisions.assign(arm=decisions.arm.map(runs.arm), baseline=decisions.baseline.map(runs.arm))
+    table = decisions.assign(arm=decisions.arm.map(runs.arm), baseline=decisions.baseline.map(runs.arm))
+    whole = []
+    for row in table.itertuples():
+        compared: set[int] = set()
+        for pairing in pairings(runs, {row.arm: row.baseline}):
+            compared.update(pairing.ours.index, pairing.theirs.index)
+        whole.append(None not in row.members and compared <= row.members)
+    return table.drop(columns="members").assign(whole=whole)
 
 
 def with_sequential_verdicts(comparisons: pd.DataFrame, stopped: pd.DataFrame) -> pd.DataFrame:

@@ -64,15 +64,25 @@ class Design:
 
     def controls(self, factor: str) -> Controls:
         """For each arm, the one that differs from it only in having the factor's reference level."""
+        controls = self._controls(factor)
+        if not controls:
+            raise HarnessError(
+                f"No two arms differ in {factor} alone. The arms are: {', '.join(self.levels.index)}."
+            )
+        return controls
+
+    def behind_effects(self) -> list[tuple[Controls, str | None]]:
+        """For each factor that has a main effect, the arms that it sets against each other."""
+        if self.levels.shape[1] < 2:
+            return []
+        return [(self._controls(factor), factor) for factor in self.levels]
+
+    def _controls(self, factor: str) -> Controls:
         controls: Controls = {}
         for level, reference in self.contrasts(factor):
             for match in self.matches({factor: (level, reference)}):
                 if len(match[reference,]) == 1:
                     controls |= dict.fromkeys(match[level,], match[reference,][0])
-        if not controls:
-            raise HarnessError(
-                f"No two arms differ in {factor} alone. The arms are: {', '.join(self.levels.index)}."
-            )
         return controls
 
 

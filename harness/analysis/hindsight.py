@@ -39,7 +39,9 @@ def with_progress(runs: pd.DataFrame, nodes: pd.DataFrame) -> pd.DataFrame:
 def graded_runs(searched: pd.DataFrame, nodes: pd.DataFrame) -> pd.DataFrame:
     """The runs whose nodes have test scores, and the null runs of the same arms and tasks."""
     has_scores = searched.index.isin(nodes.run[nodes.test_score.notna()])
-    is_alike = searched.arm.isin(searched.arm[has_scores]) & searched.task.isin(searched.task[has_scores])
+    is_all_null = ~searched.arm.isin(searched.arm[searched.valid])
+    is_graded_arm = searched.arm.isin(searched.arm[has_scores]) | is_all_null
+    is_alike = is_graded_arm & searched.task.isin(searched.task[has_scores])
     is_null = (searched.status == "finished") & ~searched.valid
     return searched[has_scores | (is_null & is_alike)]
 

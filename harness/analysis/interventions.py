@@ -66,10 +66,9 @@ def _uptake(answers: pd.DataFrame, question: str) -> dict[str, object]:
 
 def _against(answers: pd.DataFrame, question: str, arm: str, controls: Controls) -> dict[str, object]:
     for pairing in pairings(answers, {arm: controls[arm]} if arm in controls else {}):
-        ours, theirs = pairing.ours[question], pairing.theirs[question]
         return {
             "baseline": pairing.baseline,
-            "baseline_pct": 100 * theirs.mean(),
-            "p_value": fisher(ours, theirs),
+            "baseline_pct": 100 * pairing.theirs[question].mean(),
+            "p_value": fisher(pairing.by_task(question)),
         }
     return {"baseline": None, "baseline_pct": float("nan"), "p_value": float("nan")}

@@ -21,7 +21,7 @@ def outcomes(runs: pd.DataFrame) -> pd.DataFrame:
     Otherwise the null runs, whose outcome is always known, would make up the rate alone.
     """
     medals = {name: (runs.medal == name).astype(float).where(runs.medal.notna()) for name in MEDALS}
-    is_scaled = runs.task.isin(runs.task[runs.scaled_score.notna()])
+    is_scaled = runs.task.isin(runs.task[runs.scaled_score.notna() | runs.reference.notna()])
     values = pd.DataFrame(
         {
             "valid": runs.valid.astype(float),

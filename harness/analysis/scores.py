@@ -52,7 +52,8 @@ def task_tests(runs: pd.DataFrame, controls: Controls) -> pd.DataFrame:
 
 def merits_by_cell(runs: pd.DataFrame) -> Merits:
     """Signed scores, with null runs last. A cell that has a valid run without a score cannot be ranked."""
-    merits = (sign(runs) * runs.score).where(runs.valid, -math.inf)
+    has_scores = runs.score.notna().groupby(runs.task).transform("any")  # or else it may have ranks
+    merits = (sign(runs) * runs.score).where(has_scores, runs.exceeds_pct).where(runs.valid, -math.inf)
     cells: Merits = {}
     for (task, arm), cell in merits.groupby([runs.task, runs.arm]):
         if cell.notna().all():
@@ -102,7 +103,7 @@ def _validity(pairing: Pairing) -> dict[str, Any]:
         "runs": len(ours),
         "baseline_valid": theirs.sum(),
         "baseline_runs": len(theirs),
-        "fisher_p": fisher(ours, theirs),
+        "fisher_p": fisher(pairing.by_task("valid")),
     }
 
 

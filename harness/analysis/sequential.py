@@ -109,7 +109,8 @@ def _hopeless(z: np.ndarray, boundary: Boundary) -> np.ndarray:
     """Whether, on the data so far and a flat prior, the last look would hardly ever be significant."""
     share = _information(boundary)[: z.shape[-1]]
     reach = stats.norm.isf(boundary.futility) * np.sqrt(1 - share)
-    return (np.abs(z) + reach < stats.norm.isf(boundary.alpha / 2) * np.sqrt(share)) & (share < 1)
+    is_interim = (share > share[:1]) & (share < 1)  # One seed decides nothing.
+    return (np.abs(z) + reach < stats.norm.isf(boundary.alpha / 2) * np.sqrt(share)) & is_interim
 
 
 def _counted(z: np.ndarray, boundary: Boundary) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -76,12 +77,21 @@ def holm(p_values: ArrayLike) -> np.ndarray:
     return adjusted
 
 
-def fisher(sample: ArrayLike, control: ArrayLike) -> float:
-    """Two-sided p-value of Fisher's exact test on two samples of successes and failures."""
-    sides = [np.asarray(side, dtype=bool) for side in (sample, control)]
-    if not all(map(len, sides)):
+def fisher(strata: Iterable[tuple[ArrayLike, ArrayLike]]) -> float:
+    """Two-sided p-value of Fisher's exact test on pairs of samples of successes and failures.
+
+    Each pair keeps its own margins, so an arm gains nothing from having more runs of an easy task.
+    """
+    chances, observed = np.ones(1), 0  # of each total of the first samples' successes
+    for sample, control in strata:
+        ours, theirs = np.asarray(sample, dtype=bool), np.asarray(control, dtype=bool)
+        if len(ours) and len(theirs):
+            draws = stats.hypergeom(len(ours) + len(theirs), ours.sum() + theirs.sum(), len(ours))
+            chances = np.convolve(chances, draws.pmf(np.arange(len(ours) + 1)))
+            observed += ours.sum()
+    if len(chances) == 1:
         return math.nan
-    return stats.fisher_exact([[side.sum(), (~side).sum()] for side in sides]).pvalue
+    return min(chances[chances <= chances[observed] * (1 + 1e-9)].sum(), 1.0)
 
 
 def seeds_needed(effect: float) -> float:

@@ -54,17 +54,18 @@ def study(
     everyone, controls = _renamed(everyone, controls, question.names)
     settings = varying_settings(everyone)
     plan = design(everyone, settings, question.baseline, question.compare)
-    stopped = stopping(everyone, decisions)
+    runs = everyone[everyone.status == "finished"]
+    stopped = stopping(runs, decisions)
     if plan.compared:
         controls = plan.controls(plan.compared)
     elif question.baseline == "baseline" and len(stopped):
         controls |= dict(zip(stopped.arm, stopped.baseline, strict=True))
 
-    runs = everyone[everyone.status == "finished"]
     nodes = hindsight.with_progress(everyone, nodes[nodes.run.isin(everyone.index)])
     searched = search.searches(everyone, nodes)
     graded = hindsight.graded_runs(searched, nodes)
     tests = scores.task_tests(runs, controls)
+    contrasts = [(controls, plan.compared), *plan.behind_effects()]
     tables = {
         "summary": rates.summary(runs),
         "comparisons": with_sequential_verdicts(scores.comparisons(runs, controls, tests), stopped),
@@ -86,7 +87,7 @@ def study(
         "spending": spending.spending(runs),
         "interventions": interventions.activity(runs),
         "eda": interventions.eda_uptake(runs, nodes, controls),
-        "conditions": conditions.unequal_conditions(runs, controls, plan.compared),
+        "conditions": conditions.unequal_conditions(runs, contrasts),
         "missing": conditions.missing_runs(runs, others),
     }
     return Study(everyone, runs, searched, graded, others, nodes, settings, plan, controls, tables)

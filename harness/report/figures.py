@@ -277,7 +277,10 @@ FILLED = "Lines are 95% intervals, and filled marks are significant after Holm's
 CHARTS = {
     "rates": Chart("Rates", "Rates of each arm. Null runs are failures.", rates, ("medals", "totals")),
     "improvement": Chart(
-        "Across tasks", f"Probability of improvement, with null runs last. {FILLED}", improvement
+        "Across tasks",
+        f"Probability of improvement, with null runs last. {FILLED}",
+        improvement,
+        ("stopping",),
     ),
     "factors": Chart(
         "Across tasks",

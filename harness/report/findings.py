@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from harness.analysis.design import OFF, ON, parts_of
+from harness.analysis.stats import ALPHA
 from harness.analysis.study import Study
 from harness.report.notes import listed
-from harness.report.numbers import plural, show_p
+from harness.report.numbers import confidence, plural, show_p
 
 VERDICTS = {
     "better": "{} does better than {}.",
@@ -96,15 +97,16 @@ def _activity(study: Study, arm: str) -> Iterator[str]:
 
 
 def _overall(row: Any, study: Study, is_untried: bool) -> Iterator[str]:
+    decisions = _rows(study, "stopping", arm=row.arm, baseline=row.baseline, whole=True)
+    level = confidence(decisions[0].alpha if decisions else ALPHA)
     if row.verdict == "untested":
         yield "A test takes scores that vary, and at least two seeds."
     elif pd.notna(row.p_improvement_low):
         yield (
             f"Over {plural(row.ranked_tasks, 'task')}, one of its runs beats a run of {row.baseline} "
-            f"{_share(row.p_improvement)} of the time (95% interval {_share(row.p_improvement_low)} to "
-            f"{_share(row.p_improvement_high)}, {_p(row.p_holm)})."
+            f"{_share(row.p_improvement)} of the time, ties counting half ({level} interval "
+            f"{_share(row.p_improvement_low)} to {_share(row.p_improvement_high)}, {_p(row.p_holm)})."
         )
-    decisions = _rows(study, "stopping", arm=row.arm, baseline=row.baseline, whole=True)
     for decision in decisions:
         yield ENDINGS[decision.ending].format(seeds=plural(decision.seeds, "seed"))
         if decision.saved_runs:
@@ -146,10 +148,10 @@ def _factors(study: Study) -> Iterator[Finding]:
             is_uneven = any(row.factor in (each.factor, each.by) for each in crossings)
             uneven = " That is an average over settings in which it differs." if is_uneven else ""
             yield Finding(
-                "With all else matched, " + VERDICTS[row.verdict].format(ours, theirs),
+                "With the other factors matched, " + VERDICTS[row.verdict].format(ours, theirs),
                 f"Over {plural(row.tasks, 'task')} and {plural(row.matches, 'pair')} of arms, it wins "
-                f"{_share(row.estimate)} of the time (95% interval {_share(row.low)} to {_share(row.high)}, "
-                f"{_p(row.p_holm)}).{uneven}{caveat}",
+                f"{_share(row.estimate)} of the time, ties counting half (95% interval {_share(row.low)} to "
+                f"{_share(row.high)}, {_p(row.p_holm)}).{uneven}{caveat}",
             )
     for row in _rows(study, "factors", verdict="depends"):
         low, high = (f"{100 * end:+.0f}" for end in (row.low, row.high))

@@ -15,7 +15,7 @@ from harness.report.records import to_frames
 
 NAMES = ["task", "agent", "variant", "arm", "seed"]
 INTERNAL = ["label", "split", "treated", "settings", "is_named", "is_copy", "has_standing", "has_journal"]
-INTERNAL += ["defined_metric", "versions", "folder", "tree"]
+INTERNAL += ["defined_metric", "versions", "reference", "folder", "tree"]
 
 
 class Results:

@@ -106,10 +106,10 @@ LAYOUTS = {
     "comparisons": Layout(
         "Across tasks",
         "Against the baseline",
-        "P(better) is the chance that a run beats a baseline run on the same task, with null runs last, "
-        "and its 95% interval. Its p is from a permutation test, and that of the valid counts from "
-        "Fisher's test; both have Holm's correction over the arms. W/T/L counts tasks that are "
-        "significantly better, within noise, and significantly worse.",
+        "P(better) is the chance that a run beats a baseline run on the same task, with null runs last and "
+        "ties counting half, and its 95% interval. Its p is from a permutation test, and that of the valid "
+        "counts from Fisher's test within tasks; both have Holm's correction over the arms. W/T/L counts "
+        "tasks that are significantly better, within noise, and significantly worse.",
         {**ARM, **AGAINST, "Verdict": value("verdict")},
         {
             "P(better)": interval("p_improvement"),
@@ -141,9 +141,9 @@ LAYOUTS = {
         "Across tasks",
         "Main effects and interactions",
         "A main effect is the chance that a run beats one at the reference level, with the task and all "
-        "other factors matched: 0.5 is no effect. An interaction is that chance at one level of a second "
-        "factor minus that at its reference: 0 is none. Intervals are 95%. Holm's correction is over the "
-        "effects of each kind.",
+        "other factors matched and ties counting half: 0.5 is no effect. An interaction is that chance at "
+        "one level of a second factor minus that at its reference: 0 is none. Intervals are 95%. Holm's "
+        "correction is over the effects of each kind.",
         {"Effect": effect_name, "Verdict": value("verdict")},
         {
             "Tasks": value("tasks"),
@@ -382,7 +382,7 @@ LAYOUTS = {
     "conditions": Layout(
         "Runs",
         "Unequal conditions",
-        "These arms differ from their baseline in more than their agent and variant.",
+        "These arms differ in more than what they are compared for.",
         {
             **ARM,
             **AGAINST,

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from harness.analysis.conditions import varying
+from harness.analysis.stats import ALPHA
 from harness.analysis.study import Study
-from harness.report.numbers import plural
+from harness.report.numbers import confidence, plural
 from harness.report.readers.foreign import UNNAMED
 
 SOURCES = {
@@ -104,11 +105,15 @@ def notes_for(study: Study, caveats: Iterable[str]) -> list[str]:
 
 def _stopping_note(study: Study) -> str:
     decisions = study.tables["stopping"]
-    partial = listed(decisions.arm[~decisions.whole])
-    if not partial:
-        return STOPPING
-    lacking = f"This report lacks runs on which the stopping rule judged {partial}. Its test is descriptive."
-    return f"{STOPPING} {lacking}" if decisions.whole.any() else lacking
+    parts = [STOPPING] if decisions.whole.any() else []
+    for alpha in set(decisions.alpha) - {ALPHA}:
+        parts.append(f"The rule's study.alpha is {alpha:g}, so its intervals are {confidence(alpha)} ones.")
+    if partial := listed(decisions.arm[~decisions.whole].unique()):
+        parts.append(
+            f"This report lacks runs on which the stopping rule judged {partial}, or has others beside them. "
+            "Its test is descriptive."
+        )
+    return " ".join(parts)
 
 
 def _teams(teams: pd.Series) -> str:

@@ -28,6 +28,10 @@ def show_p(value: float) -> str:
     return f"{value:.4f}" if 0.0495 <= value < 0.0505 else f"{value:.3f}"
 
 
+def confidence(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}%"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -132,12 +132,16 @@ TABLES: dict[str, tuple[str, dict[str, str], Callable[[Study, Scores, list[str]]
 
 
 def paper_tables(study: Study) -> Iterator[tuple[str, Grid]]:
-    """Those for whose every variant the report has exactly one arm."""
+    """Those for whose every variant the report has exactly one arm, on the tasks that these share."""
     arms = study.runs.groupby(["agent", "label"]).arm.unique().to_dict()
     for number, (agent, headings, shape) in TABLES.items():
         found = [arms.get((agent, label), ()) for label in headings]
-        if all(len(each) == 1 for each in found):
-            scores = Scores(study.tables["tasks"], [each[0] for each in found])
+        if not all(len(each) == 1 for each in found):
+            continue
+        chosen, tasks = [each[0] for each in found], study.tables["tasks"]
+        shared = tasks[tasks.arm.isin(chosen).groupby(tasks.task).transform("sum") == len(chosen)]
+        if len(shared):
+            scores = Scores(shared, chosen)
             title = f"{agent}, in the shape of Table {number} of arXiv 2608.10424"
             yield f"paper_table{number}", Grid(title, *shape(study, scores, list(headings.values())))
     aide = arms.get(("aide", "baseline"), ())

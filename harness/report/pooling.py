@@ -92,15 +92,13 @@ def _join_version(versions: list[dict[str, str]], fingerprints: dict[str, str]) 
 
 def pool_over(runs: list[Run], patterns: Sequence[str]) -> None:
     """Forget the settings that the user holds to be harmless."""
+    names = set().union(*(run.settings for run in runs))
     for pattern in patterns:
-        found = False
-        for run in runs:
-            for settings in (run.versions, run.conditions, run.arm_settings):
-                for key in [key for key in settings if fnmatchcase(key, pattern)]:
-                    del settings[key]
-                    found = True
-        if not found:
+        matching = {name for name in names if fnmatchcase(name, pattern)}
+        if not matching:
             raise HarnessError(f"--pool {pattern} matches no setting of these runs.")
+        for run in runs:
+            run.pooled |= matching
 
 
 def refuse_repeats(runs: list[Run]) -> None:

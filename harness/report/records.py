@@ -79,6 +79,7 @@ class Run:
     arm_settings: dict[str, Any] = field(default_factory=dict)
     fingerprints: dict[str, str] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)  # of the files whose fingerprints vary
+    pooled: set[str] = field(default_factory=set)  # the settings that the user holds to be harmless
     machine: dict[str, Any] = field(default_factory=dict)  # what the run really got; it splits no arm
 
     metric: str | None = None
@@ -87,6 +88,7 @@ class Run:
     valid: bool = False
     score: float | None = None
     scaled_score: float | None = None
+    reference: float | None = None  # what a scaled score of 1 stands for
     self_reported: bool | None = None  # None unless the task is a program
     known_leaks: list[str] = field(default_factory=list)
     validation_score: float | None = None
@@ -119,7 +121,8 @@ class Run:
     def settings(self) -> dict[str, Any]:
         """All in which two runs must agree to be pooled. Of those that differ, the first names the arms."""
         settings = {MODEL: None, "offline": self.offline, **self.versions, **self.conditions}
-        return settings | self.arm_settings | {MODEL: self.model, "extended": self.extends is not None}
+        settings |= self.arm_settings | {MODEL: self.model, "extended": self.extends is not None}
+        return {key: value for key, value in settings.items() if key not in self.pooled}
 
 
 SCORES = ["score", "scaled_score", "validation_score", "above_median", "exceeds_pct", "teams"]
@@ -130,7 +133,7 @@ NUMBERS = [*SCORES, *AMOUNTS, "progress", "node_count", "best_step"]
 def to_frames(runs: list[Run]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row per run, and a row per node whose `run` is that run's index."""
     table = pd.DataFrame(map(vars, runs)).astype(dict.fromkeys(NUMBERS, float))
-    table = table.drop(columns=["nodes", "conditions", "arm_settings"])
+    table = table.drop(columns=["nodes", "conditions", "arm_settings", "pooled"])
     table["has_journal"] = [run.nodes is not None for run in runs]
     table["settings"] = [run.settings for run in runs]
 

@@ -21,6 +21,7 @@ RUN_COLUMNS = [
     *("task", "arm", "seed", "valid", "score", "scaled_score", "validation_score", "metric"),
     *("lower_is_better", "medal", "above_median", "exceeds_pct", "medal_source", "teams", "model"),
     *("budget", "nodes", *AMOUNTS, "self_reported", "id", "extends", "source", "tree"),
+    *("reference", "known_leaks"),
 ]
 UNFINISHED_COLUMNS = [
     *("task", "agent", "variant", "seed", "offline", "status", "reason", "progress", "nodes"),
@@ -80,7 +81,8 @@ def _frames(study: Study, trees: dict[int, str]) -> dict[str, pd.DataFrame]:
     if len(runs):
         settings = study.settings.drop(columns="offline", errors="ignore")
         frames["summary"] = frames["summary"].join(settings.apply(_typed), on="arm")
-    frames["runs"] = runs.assign(tree=runs.index.map(trees), nodes=runs.node_count)[RUN_COLUMNS]
+    runs = runs.assign(tree=runs.index.map(trees), nodes=runs.node_count)
+    frames["runs"] = runs.assign(known_leaks=runs.known_leaks.map(" ".join))[RUN_COLUMNS]
     journals = study.searched[study.searched.status == "journal"]
     journals = journals.assign(tree=journals.index.map(trees))
     frames["journals"] = journals[["task", "arm", "seed", "nodes", "valid_nodes", "source", "tree"]]

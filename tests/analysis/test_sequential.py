@@ -48,3 +48,8 @@ def test_runs_that_finish_after_a_stop_change_no_ending(seed):
 def test_arms_that_are_always_tied_are_hopeless():
     (verdict,) = verdicts([looks(np.ones((6, 3)), np.ones((6, 3)))], Boundary(seeds=10))
     assert verdict.ending == "hopeless" and np.isnan(verdict.low)
+
+
+def test_one_seed_makes_no_comparison_hopeless():
+    split = looks(np.array([[1.0, 0.0]]), np.array([[0.0, 1.0]]))
+    assert verdicts([split], Boundary(seeds=3, alpha=0.01))[0].ending == "open"

@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+import scipy.stats
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower
@@ -52,8 +53,21 @@ def test_holm_agrees_with_statsmodels_and_skips_tests_that_were_not_made():
 
 
 def test_fisher_on_the_tea_tasting():
-    assert fisher([1, 1, 1, 1], [0, 0, 0, 0]) == pytest.approx(2 / 70)
-    assert math.isnan(fisher([], [1]))
+    assert fisher([([1, 1, 1, 1], [0, 0, 0, 0])]) == pytest.approx(2 / 70)
+    assert math.isnan(fisher([([], [1])]))
+
+
+def test_fisher_on_one_task_is_scipys():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        ours, theirs = (rng.random(rng.integers(1, 12)) < rng.random() for _ in range(2))
+        table = [[side.sum(), (~side).sum()] for side in (ours, theirs)]
+        assert fisher([(ours, theirs)]) == pytest.approx(scipy.stats.fisher_exact(table).pvalue)
+
+
+def test_fisher_finds_nothing_in_more_runs_of_an_easy_task():
+    assert fisher([([1] * 10, [1] * 3), ([0] * 3, [0] * 10)]) == pytest.approx(1)
+    assert fisher([([1, 1], [0, 0])] * 2) == pytest.approx(2 / 36)
 
 
 @pytest.mark.parametrize("effect", [0.02, 0.2, -0.5, 0.8, 1.5, 2.5])

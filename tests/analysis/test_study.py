@@ -106,7 +106,8 @@ def test_different_settings_are_split_and_meet_their_like():
     assert study.controls == {
         f"aide/x [model={m}]": f"aide/baseline [model={m}]" for m in ("org/big", "small")
     }
-    assert study.tables["conditions"].empty
+    unequal = study.tables["conditions"]  # Only the effect of the model is mixed with the judge's.
+    assert set(unequal.setting) == {"judge"} and set(unequal.baseline_value) == {"org/big"}
 
 
 def test_arm_settings_split_too_and_an_ambiguous_control_is_not_guessed():

@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from itertools import product
 
 import pytest
 from report.made_up import analysed, chain, records, write_run
@@ -151,3 +152,85 @@ def test_a_sequential_study_gets_its_rules_verdict(tmp_path):
         "9 of 18"
     ]
     assert not {"missing", "unfinished"} & set(found.tables)
+
+
+def two_arms(folder, tasks, gain, alpha=None):
+    """Six seeds. With `alpha`, it is a sequential study."""
+    runs = {"baseline": [], "debug": []}
+    for variant, seed in product(runs, range(6)):
+        score = seed / 10 + gain * (variant == "debug")
+        runs[variant].append([write_run(folder, task, variant, seed, score).name for task in tasks])
+    if alpha:
+        arms = {"arm": "aide/debug", "control": "aide/baseline"}
+        comparison = Comparison(**arms, arm_runs=runs["debug"], control_runs=runs["baseline"])
+        Rule(boundary=Boundary(seeds=6, alpha=alpha), comparisons=[comparison]).store(folder)
+
+
+@pytest.mark.parametrize("alpha", [None, 0.05])
+def test_a_rules_verdict_does_not_speak_for_runs_that_it_never_saw(tmp_path, alpha):
+    two_arms(tmp_path / "first", "ab", 1, 0.05)
+    two_arms(tmp_path / "second", "klmnop", -1, alpha)
+    found = made(tmp_path)
+    (row,) = found.tables["comparisons"].data.itertuples()
+    assert (row.verdict, row.p_improvement) == ("worse", pytest.approx(0.25))
+    assert any("has others beside them" in warning for warning in found.warnings)
+
+
+def test_a_rules_interval_is_given_at_its_own_level(tmp_path):
+    two_arms(tmp_path, "ab", 1, 0.2)
+    found = made(tmp_path)
+    assert "(80% interval" in found.findings[0].details and "80% ones" in found.tables["comparisons"].caption
+
+
+def two_models(folder):
+    for model, variant, seed in product("ab", ("baseline", "debug"), range(4)):
+        fields = {"model": model, "id": f"{model}{variant}{seed}", "known_leaks": ["Ids tell."]}
+        conditions = {"sandbox.timeout": 60 if model == "a" else 3600}
+        write_run(folder, "t", variant, seed, seed / 10 + (model == "b"), conditions=conditions, **fields)
+
+
+def test_an_effect_that_is_mixed_with_a_condition_says_so(tmp_path):
+    two_models(tmp_path)
+    assert any("sandbox.timeout (3600 against 60)" in warning for warning in made(tmp_path).warnings)
+
+
+def test_a_reports_runs_csv_keeps_its_arms_and_leaks(tmp_path):
+    two_models(tmp_path / "runs")
+    first = made(tmp_path / "runs", out=tmp_path / "first")
+    again = made(tmp_path / "first/runs.csv", out=tmp_path / "again")
+    assert again.tables["comparisons"].rows == first.tables["comparisons"].rows
+    assert "Known leak in t: Ids tell." in again.warnings
+
+
+def test_models_can_be_pooled(tmp_path):
+    for seed, model in enumerate("ab"):
+        write_run(tmp_path, seed=seed, model=model)
+    assert made(tmp_path, pool="llm.model").tables["summary"].columns["Arm"] == ["aide/baseline"]
+
+
+def test_a_program_on_which_every_run_was_null_counts_as_its_start(tmp_path):
+    write_run(tmp_path, "p", grade={"scaled_score": 0.8, "reference": 1.0})
+    write_run(tmp_path, "q", score=None, grade={"scaled_score": None, "reference": 1.0})
+    assert made(tmp_path).tables["summary"].data.scaled_pct.item() == pytest.approx(40)
+
+
+def test_ranks_are_compared_where_there_are_no_scores(tmp_path):
+    rows = ["task,agent,variant,seed,rank,teams"]
+    for seed in range(8):
+        rows += [f"t,a,baseline,{seed},{800 + seed},1000", f"t,a,debug,{seed},{1 + seed},1000"]
+    (tmp_path / "ranks.csv").write_text("\n".join(rows))
+    assert made(tmp_path / "ranks.csv", out=tmp_path / "out").tables["comparisons"].columns["Verdict"] == [
+        "better"
+    ]
+
+
+def test_a_papers_table_names_no_winner_on_a_task_that_one_arm_has_not_run(tmp_path):
+    for task, variant in (("both", "baseline"), ("both", "more_drafts+thompson"), ("one", "baseline")):
+        write_run(tmp_path, task, variant)
+    assert made(tmp_path).tables["paper_table12"].columns["Competition"] == ["both"]
+
+
+def test_an_arm_of_null_runs_stays_in_the_table_of_budgets(tmp_path):
+    (write_run(tmp_path) / "test_scores.json").write_text('{"2": 0.5}')
+    write_run(tmp_path, variant="debug", score=None, nodes=chain("KeyError: 'a'"))
+    assert set(made(tmp_path).tables["by_budget"].data.arm) == {"aide/baseline", "aide/debug"}

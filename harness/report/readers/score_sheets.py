@@ -79,6 +79,7 @@ def _run(row: dict[str, str], source: str) -> Run:
         place(run, _whole(row, "rank") if row["rank"] else None, _whole(row, "teams"))
     if set(STANDING) <= set(row):
         _keep_standing(run, row)
+        _keep_arm_and_caveats(run, row)
     return run
 
 
@@ -91,8 +92,19 @@ def _keep_standing(run: Run, row: dict[str, str]) -> None:
     run.teams, run.has_standing = _whole(row, "teams") if row["teams"] else None, True
 
 
+def _keep_arm_and_caveats(run: Run, row: dict[str, str]) -> None:
+    """There, a variant's name ends with the settings that tell it from its namesakes."""
+    if named := re.fullmatch(r"(.+?) \[(.+=.*)\]", run.variant):
+        run.variant = named[1]
+        run.arm_settings = dict(re.findall(r"(.+?)=(.*?)(?:, (?=[^,=]+=)|$)", named[2]))
+    run.extends = row.get("extends") or None
+    run.scaled_score, run.reference = _number(row, "scaled_score"), _number(row, "reference")
+    run.self_reported = _truth(row, "self_reported")
+    run.known_leaks = list(filter(None, [row.get("known_leaks")]))
+
+
 def _number(row: dict[str, str], name: str) -> float | None:
-    if re.fullmatch(MISSING, row[name]):
+    if re.fullmatch(MISSING, row.get(name, "")):
         return None
     if not (re.fullmatch(NUMBER, row[name]) and math.isfinite(float(row[name]))):
         raise HarnessError(f"`{name}` is {row[name]!r}, which is not a plain number.")

@@ -17,7 +17,7 @@ DEPTH = 4  # of a run below its results folder
 def read_decisions(runs: list[Run]) -> pd.DataFrame:
     """A row per comparison, whose `arm` and `baseline` are the places in the list of a run of each.
 
-    It is `whole` if the list has all the runs on which the rule decided, and not, say, those of one task.
+    `members` has the places of all the runs on which the rule decided, with None for any that is absent.
     """
     finished = {}
     for place, run in enumerate(runs):
@@ -37,8 +37,9 @@ def read_decisions(runs: list[Run]) -> pd.DataFrame:
             shown = [finished[path] for path in ours if path in finished]
             controls = [finished[path] for path in theirs if path in finished]
             if shown and controls:
-                row = {"arm": shown[0], "baseline": controls[0], "most_seeds": rule.boundary.seeds}
-                row["whole"] = len(shown + controls) == len(ours + theirs)
+                row: dict[str, Any] = {"arm": shown[0], "baseline": controls[0]}
+                row |= {"most_seeds": rule.boundary.seeds, "alpha": rule.boundary.alpha}
+                row["members"] = set(map(finished.get, ours + theirs))
                 planned = sum(map(len, comparison.arm_runs))
                 rows.append(row | _decision(verdict, len(ours), planned))
     return pd.DataFrame(rows)

@@ -15,7 +15,8 @@ OF_A_STANDING |= {"metric", "lower_is_better", "validation_score", "seconds", "c
 OF_A_STANDING |= {"conditions", "arm_settings", "fingerprints"}
 OF_A_RESULT = {"medal", "best_step", "known_leaks", "acted"}
 OF_A_RESULT |= {"prompt_tokens", "cached_tokens", "completion_tokens"}
-OF_A_GRADE = {"above_median", "exceeds_pct", "teams", "complexity", "scaled_score", "self_reported"}
+OF_A_GRADE = {"above_median", "exceeds_pct", "teams", "complexity"}
+OF_A_GRADE |= {"scaled_score", "reference", "self_reported"}
 
 
 def read_folder(path: Path) -> list[Run]:
