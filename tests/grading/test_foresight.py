@@ -110,3 +110,10 @@ def test_the_deadline_cuts_the_check_short_unless_no_other_answer_exists(
     lab.sandbox.run, node = late_for_the_check, Node(ticket=1, code=script("t.open"), calls=[2])
     asyncio.run(lab.task.execute(node, lab.workshop))
     assert node.censored == node.is_buggy == is_censored
+
+
+def test_test_rows_whose_dates_alone_read_two_ways(rehearse, prices, tmp_path):
+    table = prices[:100].assign(day=pd.date_range(end="2024-04-10", periods=100).strftime("%d/%m/%Y"))
+    task = own_task(tmp_path, table, "rmse", time_column="day", test_size=10)
+    run = rehearse([script(PEEKING["the next row"]), script("t.open")], task=task)
+    assert [node.is_buggy for node in run.nodes] == [True, False]

@@ -296,3 +296,72 @@ def test_a_spreadsheets_file_gives_the_clean_files_tables(set_up, folder_of, cus
     (folder / "saved.csv").write_text(f"Customers 2024;;;\r\n\r\n{text};;;\r\n", encoding="utf-8-sig")
     clean, saved = set_up(folder / "clean.csv"), set_up(folder / "saved.csv")
     assert all(saved.table(name).equals(clean.table(name)) for name in ("train.csv", "test.csv"))
+
+
+def test_a_forecast_withholds_side_tables_of_its_days_however_they_are_dated(set_up, folder_of, sales):
+    orders = pd.concat([sales, sales]).set_axis(["at", "units", "amount"], axis=1)
+    stores = pd.DataFrame({"store": list("abc"), "opened": ["2001-05-17", "2010-01-20", "2015-07-30"]})
+    folder = folder_of(
+        train=sales, orders=orders.assign(at=orders["at"] + pd.Timedelta(hours=9)), stores=stores
+    )
+    visits = orders.assign(at=orders["at"].dt.strftime("%d/%m/%Y"))
+    visits.to_csv(folder / "visits.tsv", sep="\t", index=False)
+    shown = {path.name for path in set_up(folder, "Forecast sales").task.public.iterdir()}
+    assert shown == {"train.csv", "test.csv", "sample_submission.csv", "stores.csv"}
+
+
+def test_a_gap_in_a_series_does_not_end_a_forecast(set_up, folder_of, sales):
+    unknown = (sales.date > "2024-02-10") | (sales.date == "2024-01-20")
+    prepared = set_up(folder_of(all=sales.assign(sales=sales.sales.mask(unknown))), "Forecast sales")
+    assert prepared.task.time_column == "date"
+
+
+def test_dates_that_may_start_with_a_short_year_are_asked_about(set_up, folder_of, sales):
+    folder = folder_of(all=sales.assign(date=sales.date.dt.strftime("%y-%m-%d")))
+    with pytest.raises(HarnessError, match="day-first or year-first"):
+        set_up(folder, "Predict sales")
+    assert (
+        set_up(folder, "Predict sales", time_format="%y-%m-%d").table("test.csv").date.max() == "2024-02-19"
+    )
+
+
+def test_a_column_is_spelled_alike_in_both_tables(set_up, folder_of, customers):
+    table = customers.assign(spend=[*(f"{amount * 100:,.2f}" for amount in customers.spend[:59]), "unknown"])
+    prepared = set_up(folder_of(train=table[:45], test=table[45:].drop(columns="Churn")))
+    assert {*prepared.table("train.csv").spend, *prepared.table("test.csv").spend} == set(table.spend)
+
+
+def test_a_test_table_that_spells_every_class_in_another_way_is_refused(set_up, folder_of, customers):
+    test = customers[45:].assign(Churn=customers.Churn + ".")
+    with pytest.raises(HarnessError, match="Spell them alike"):
+        set_up(folder_of(train=customers[:45], test=test))
+
+
+@pytest.mark.parametrize(
+    ("footer", "said"),
+    [("Total,,9,\n,,,\nas of May,,,\n", "a total"), ("Source: our own books,,,\n", "a note")],
+)
+def test_a_spreadsheets_footer_is_not_read_as_data(set_up, tmp_path, customers, footer, said):
+    (tmp_path / "all.csv").write_text(customers.to_csv(index=False) + footer)
+    with pytest.raises(HarnessError, match=f"looks like {said}"):
+        set_up(tmp_path / "all.csv")
+
+
+def test_held_out_rows_whose_ids_repeat_are_numbered(set_up, folder_of, customers):
+    table = customers.assign(**{"Customer ID": ["007", "010"] * 30})
+    delivered = set_up(folder_of(all=table)).deliver(Churn=leaves)
+    assert list(delivered.Churn) == list(table.Churn[delivered.row.astype(int) - 1])
+
+
+def test_a_goal_that_names_the_lesser_of_two_numbers_is_asked_about():
+    assert rules.positive("How likely is grade 2?", ["1", "2"]) is None
+    with pytest.raises(HarnessError, match="--positive"):
+        rules.positive("How likely is grade 1?", ["1", "2"])
+
+
+@pytest.mark.parametrize(
+    ("named", "metric"),
+    [("sMAPE", "smape"), ("MedAE", "median_absolute_error"), ("R^2", "r2"), ("RocAuc", "roc_auc")],
+)
+def test_metrics_as_people_capitalise_them(named, metric):
+    assert rules.metric(f"Predict y, by {named}", pd.Series(["1"]), pd.DataFrame(), 1) == metric

@@ -83,9 +83,12 @@ def _day_order(cells: pd.Series, remedy: str) -> str:
     """The replacement that puts the month first. Only a number above 12 shows which one is the day."""
     parts = cells.str.extract(DAY_AND_MONTH).dropna().astype(int)
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
-    if day_first != month_first or (not day_first and (parts[0] == parts[1]).all()):
-        return r"\2/\1/\3" if day_first else r"\1/\2/\3"
+    spans = parts.max() - parts.min()
     problem = "mixes day-first and month-first dates" if day_first else "can be day-first or month-first"
+    if day_first and not month_first and parts[2].between(1, 31).all() and spans[2] > spans[0]:
+        problem = "can be day-first or year-first"
+    elif day_first != month_first or (not day_first and (parts[0] == parts[1]).all()):
+        return r"\2/\1/\3" if day_first else r"\1/\2/\3"
     raise HarnessError(f"Column {cells.name!r} {problem}, as in {cells[parts.index[0]]!r}. {remedy}")
 
 

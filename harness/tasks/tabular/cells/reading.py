@@ -23,6 +23,8 @@ MAX_COLUMNS = 20_000
 SEPARATORS = "\t;,|"  # Of two that fit equally well, the first wins.
 SAMPLE_ROWS = 60
 SAMPLE_CHARACTERS = 2**20
+FOOTER_ROWS = 5
+WORDS = r"[A-Za-z]{2}\S* \S"
 
 
 def read_table(path: Path, columns: Sequence[str] = (), verbatim: Sequence[str] = ()) -> pd.DataFrame:
@@ -40,7 +42,7 @@ def read_table(path: Path, columns: Sequence[str] = (), verbatim: Sequence[str] 
         start, header = _find_header(text, separator, columns)
         cells = _parse(text, start, separator, len(header))
         table = match_columns(_name_columns(cells, header), columns)
-        _refuse_total(table.iloc[:, 0])
+        _refuse_footer(table)
         as_spelled = [find_name(name, table) for name in verbatim]
         return canonical_cells(table, separator, set(filter(None, as_spelled)))
     except (HarnessError, csv.Error, pa.ArrowInvalid) as error:
@@ -229,10 +231,16 @@ def _name_columns(columns: list[pa.ChunkedArray], header: list[str]) -> pd.DataF
     return pd.DataFrame(table)
 
 
-def _refuse_total(first: pd.Series) -> None:
-    last = first.iloc[-1]
-    if re.fullmatch(r"(grand )?(totals?|sum):?", last, re.IGNORECASE) and (first == last).sum() == 1:
-        raise HarnessError(f"the last row, {last!r}, looks like a total and not like data. Remove it.")
+def _refuse_footer(table: pd.DataFrame) -> None:
+    """A total, or words on their own below a column that has none."""
+    first = table.iloc[:, 0]
+    for cell, *others in table.tail(FOOTER_ROWS).itertuples(index=False):
+        if re.fullmatch(r"(grand )?(totals?|sum):?", cell, re.IGNORECASE) and (first == cell).sum() == 1:
+            raise HarnessError(f"the row {cell!r} looks like a total and not like data. Remove it.")
+        if others and not any(others) and re.search(WORDS, cell):
+            body = first.iloc[:-FOOTER_ROWS]
+            if len(body) > FOOTER_ROWS and not body.str.contains("[A-Za-z]").any():
+                raise HarnessError(f"the row {cell[:60]!r} looks like a note and not like data. Remove it.")
 
 
 def _is_index(column: pd.Series) -> bool:

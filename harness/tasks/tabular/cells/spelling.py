@@ -54,6 +54,11 @@ def canonical_cells(table: pd.DataFrame, separator: str, verbatim: Collection[st
     return pd.DataFrame(columns)
 
 
+def is_plain(column: pd.Series) -> bool:
+    """Whether it holds only numbers or booleans, as `canonical_cells` spells them."""
+    return _all_match(column, f"{NUMBER}|True|False|(?i:none)|")
+
+
 def _all_match(column: pd.Series, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, column.iloc[0]) and column.str.fullmatch(f"(?:{pattern})").all())
 

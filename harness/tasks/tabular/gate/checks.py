@@ -81,13 +81,20 @@ def doubtful_classes(task: Problem, train: pd.DataFrame) -> Iterator[str]:
 
 def check_known_classes(task: Problem, train: pd.DataFrame, test: pd.DataFrame) -> None:
     """The training rows decide which classes get a probability, and which one is positive."""
-    if not kind_of(task).needs_known_classes:
+    kind = kind_of(task)
+    if not kind.categorical:
         return
     for target in task.targets:
-        known = set(map(label_key, sorted_labels(train[target])))
-        for label in sorted_labels(test[target]):
-            if label_key(label) not in known:
-                raise HarnessError(
-                    f"The class {label!r} of {target!r} occurs only in the test rows, so {task.metric} "
-                    "cannot score it. Remove its rows, merge it with another class, or choose another metric."
-                )
+        ours, theirs = sorted_labels(train[target]), sorted_labels(test[target])
+        known = set(map(label_key, ours))
+        unknown = [label for label in theirs if label_key(label) not in known]
+        if unknown and kind.needs_known_classes:
+            raise HarnessError(
+                f"The class {unknown[0]!r} of {target!r} occurs only in the test rows, so {task.metric} "
+                "cannot score it. Remove its rows, merge it with another class, or choose another metric."
+            )
+        if unknown == theirs:
+            raise HarnessError(
+                f"{target!r} has the classes {ours[:10]} in the training rows, but {theirs[:10]} in the "
+                "test rows. Spell them alike."
+            )

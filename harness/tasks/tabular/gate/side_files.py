@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.common.errors import HarnessError
-from harness.tasks.tabular.cells.dates import holds_dates
+from harness.tasks.tabular.cells.dates import gaps, holds_dates, times
 from harness.tasks.tabular.cells.reading import SEPARATORS, find_name, read_table
 from harness.tasks.tabular.cells.spelling import words
 from harness.tasks.tabular.gate.patterns import ROWS_PER_CLASS, SAMPLE_ROWS, gives_away, is_rescaled
@@ -102,11 +102,19 @@ def doubt(
     if len(table) in (len(rows), len(test), len(rows) - len(test)) and not any(_joins(problem, table, rows)):
         return "it has as many rows as a main table, and only their order to pair them by"
     if problem.known_in_advance is not None and set(problem.targets) <= set(test):
-        future = test[problem.time_column].astype(str)
+        start = times(rows[problem.time_column].astype(str), problem.time_format).tail(len(test)).min()
         for name, cells in table.items():
-            if (find_name(name, [future.name]) or holds_dates(cells)) and cells.isin(future).any():
+            is_a_time = find_name(name, [str(problem.time_column)]) or holds_dates(cells)
+            if is_a_time and _may_reach(cells.dropna(), start, problem.time_format):
                 return "it covers the times to forecast, and may not be known in advance"
     return None
+
+
+def _may_reach(cells: pd.Series, moment: object, time_format: str | None) -> bool:
+    try:
+        return bool((times(cells[~gaps(cells)], time_format) >= moment).any())
+    except (HarnessError, TypeError):  # Its times cannot be read, or not be compared with ours.
+        return True
 
 
 def evidence(problem: Problem, file: SideFile, rows: pd.DataFrame, hidden: list[str]) -> str | None:

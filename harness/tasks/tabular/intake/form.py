@@ -12,6 +12,7 @@ from harness.tasks.tabular.grading.submission import InvalidSubmission, Submissi
 from harness.tasks.tabular.intake.data import Data
 from harness.tasks.tabular.intake.plan import guess_columns
 from harness.tasks.tabular.intake.request import Plan
+from harness.tasks.tabular.layout import NO_ANSWERS
 from harness.tasks.tabular.metrics import get_metric
 
 FORM = "form.csv"  # The predictions with only their ids filled in, after each row's place in test.csv.
@@ -60,7 +61,8 @@ def write_form(data: Data, plan: Plan, places: pd.Index, columns: list[str], pre
     if plan.sample:
         form = _like_sample(data, plan, ids, len(form), columns)
     else:
-        if ids is None:
+        is_held_out = not plan.test and not (prepared / NO_ANSWERS).exists()
+        if ids is None or (is_held_out and table.duplicated(names).any()):
             form.insert(0, unused("row", [*names, *columns]), form.index + 1)
         form = form.reindex(columns=[*form, *columns])
     form.set_axis(pd.Index(places.argsort(), name=unused("place", list(form)))).to_csv(prepared / FORM)

@@ -5,7 +5,7 @@ import pandas as pd
 from harness.common.errors import HarnessError
 from harness.tasks.tabular.cells.dates import as_iso, holds_dates
 from harness.tasks.tabular.cells.reading import find_name, listed
-from harness.tasks.tabular.cells.spelling import NO_VALUE
+from harness.tasks.tabular.cells.spelling import NO_VALUE, is_plain
 from harness.tasks.tabular.gate.leaks import DUPLICATES
 from harness.tasks.tabular.grading.kinds import KINDS
 from harness.tasks.tabular.intake.data import Data, meant
@@ -31,6 +31,7 @@ class Rows:
         own = [plan.id_column or ""]
         if KINDS[get_metric(plan.metric).kind].textual:
             own += plan.targets
+        own += self._spelled_apart()
         table = self.data.table(plan.train, verbatim=own)
         blank = unlabelled(table, plan.targets, self.request)
         self.train, self.test = table[~blank], table[blank].drop(columns=plan.targets)
@@ -49,6 +50,14 @@ class Rows:
             self.purpose += ". Their targets are hidden from the search, and give a test score"
         else:
             self.test = self.test.drop(columns=plan.targets, errors="ignore")
+
+    def _spelled_apart(self) -> list[str]:
+        """Features that are numbers in one file and text in the other. Both then keep the user's spelling."""
+        if not self.plan.test:
+            return []
+        train = self.data.table(self.plan.train).drop(columns=self.plan.targets)
+        test = self.data.table(self.plan.test, like=train)
+        return [name for name in train if name in test and is_plain(train[name]) != is_plain(test[name])]
 
     def _leave_out_columns(self) -> None:
         """Those that the user dropped and, unless it is a forecast, those that the rows to predict lack."""

@@ -30,7 +30,7 @@ METRIC_PHRASES = {
     "median_absolute_error": "medae",
     "mape": "mean absolute percent(age)? error",
     "smape": "symmetric (mape|mean absolute percent(age)? error)",
-    "r2": "r²|r squared",
+    "r2": "r²|r 2|r squared",
     "roc_auc": "auc|auroc|roc",
     "average_precision": "pr auc|auc pr|auprc|precision recall (auc|curve)",
     "log_loss": "logloss|logarithmic loss|cross entropy",
@@ -131,14 +131,15 @@ def metric(goal: str, target: pd.Series, guesses: pd.DataFrame, count: int) -> s
 
 
 def positive(goal: str, classes: list[str]) -> str | None:
-    """Yes, or the one of two words that the goal names. Numbers and booleans need no choice."""
+    """Yes, or the one of two words that the goal names. Of two numbers, it is the larger without saying."""
     keys = [label_key(label) for label in classes]
-    if all(re.fullmatch(NUMBER, key) for key in keys):
-        return None
-    if set(keys) <= YES_AND_NO:
-        return classes[-1]
     named = [name for name in classes if f" {words(name)} " in f" {words(goal)} "]
-    if len(named) != 1:
+    are_numbers = all(re.fullmatch(NUMBER, key) for key in keys)
+    if are_numbers and named != classes[:1]:
+        return None
+    if not are_numbers and set(keys) <= YES_AND_NO:
+        return classes[-1]
+    if are_numbers or len(named) != 1:  # A goal's number may mean anything, as in "within 1 year".
         raise HarnessError(
             f"Which class is the prediction about? Give --positive with one of {listed(classes)}."
         )
@@ -161,7 +162,8 @@ def time_column(goal: str, known: pd.DataFrame, unknown: pd.DataFrame, time_form
                 when = dates.times(pd.concat([known[name], unknown[name]]), time_format)
                 if when.iloc[len(known) :].min() >= when.iloc[: len(known)].max():
                     return str(name)
-        return None
+        if not (asks_for_forecast(goal) and (dated or counted)):
+            return None
     found = dated or counted
     if len(found) == 1 and known[found[0]].nunique() > 2:
         return found[0]
@@ -255,9 +257,8 @@ def _metric_in(goal: str) -> str | None:
     if ranked := re.search(r"\bmap ?@ ?([1-9]\d?)\b", goal, re.I):
         return f"map@{ranked[1]}"
     mentions = []
+    text = f"{words(goal)}; {words(goal.lower())}"  # for RocAuc, and for sMAPE
     for name in METRICS:
-        for match in re.finditer(
-            rf"\b({METRIC_PHRASES.get(name, words(name))}|{words(name)})\b", words(goal)
-        ):
+        for match in re.finditer(rf"\b({METRIC_PHRASES.get(name, words(name))}|{words(name)})\b", text):
             mentions.append((name != "accuracy", len(match[0]), name))
     return max(mentions)[2] if mentions else None

@@ -17,7 +17,7 @@ from harness.tasks.tabular.definition import Definition
 from harness.tasks.tabular.gate import leaks
 from harness.tasks.tabular.gate.build import Build
 from harness.tasks.tabular.gate.checks import check_targets
-from harness.tasks.tabular.gate.side_files import SideFile
+from harness.tasks.tabular.gate.side_files import TABLES, SideFile
 from harness.tasks.tabular.gate.split import split, write_table
 from harness.tasks.tabular.intake.baseline import naive_baseline
 from harness.tasks.tabular.intake.data import Data, meant
@@ -155,7 +155,7 @@ def _side_files(rows: Rows) -> list[SideFile]:
             rows.notes.append(f"Scripts do not see your {name}, as a cleaned table takes the name.")
             continue
         file = SideFile.read(name, rows.data.root / name, plan.id_column or "")
-        if file.table is not None and name.lower().endswith(".csv"):
+        if file.table is not None and name.lower().endswith(TABLES):
             for column, cells in file.table.items():
                 if holds_dates(cells) or column == plan.time_column:
                     with suppress(HarnessError):

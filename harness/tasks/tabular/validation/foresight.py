@@ -19,6 +19,7 @@ from harness.tasks.script import invalid
 from harness.tasks.tabular.cells.reading import read_plain
 from harness.tasks.tabular.gate.leaks import moments
 from harness.tasks.tabular.grading.submission import SubmissionFormat
+from harness.tasks.tabular.layout import train_file
 from harness.tasks.tabular.validation.predicting import predictions_of, read_predictions
 from harness.tasks.tabular.validation.sampling import copy_with
 from harness.tasks.workshop import Workshop
@@ -38,7 +39,9 @@ class Foresight:
         self.order = form.locate(self.test[problem.id_column], lenient=True)
         self.times = np.arange(len(self.test))
         if problem.time_column in self.test:
-            self.times = moments(problem, self.test)
+            # The test rows alone may not show whether the day or the month comes first.
+            rows = pd.concat([self.test, read_plain(train_file(form.public), [str(problem.time_column)])])
+            self.times = pd.factorize(moments(problem, rows)[: len(self.test)], sort=True)[0]
         self.last = int(self.times.max())
         self._probes: dict[str, SubmissionFormat | None] = {}
         shutil.rmtree(workshop.scratch / "probes", ignore_errors=True)
