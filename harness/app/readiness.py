@@ -116,7 +116,7 @@ def _sandbox_settings(run: Settings) -> Any:
 
 def _model_settings(run: Settings) -> Any:
     llm = run.llm or {}
-    unseeded = llm | {"seed": None, "params": llm.get("params", {}) | {"seed": None}}
+    unseeded = llm | {"seed": None, "params": (llm.get("params") or {}) | {"seed": None}}
     return [unseeded, run.budget.usd]
 
 

@@ -19,12 +19,14 @@ from harness.record.result import Standing
 from harness.study.identity import announce, folder_of, settle
 from harness.study.matching import essence
 from harness.study.settings import Settings
-from harness.study.stopping import fix_rule
+from harness.study.stopping import fix_rule, needless
 
 
 def sweep(grid: Grid) -> None:
     config, jobs = grid.config, grid.jobs()
     runs = [job.settings for job in jobs]
+    if not runs:
+        raise HarnessError("This sweep has no runs, as one of its lists or ranges is empty.")
     if any(settings.study.dry_run for settings in runs):
         from harness.app.rehearsal import dry_run
 
@@ -35,7 +37,8 @@ def sweep(grid: Grid) -> None:
         print(note, file=sys.stderr)
     by_folder = _by_folder(jobs)
     runs = [job.settings for job in by_folder.values()]
-    left = {path: job for path, job in by_folder.items() if _is_left(RunFolder(path), job.settings)}
+    unneeded = needless(runs[0])
+    left = {path: job for path, job in by_folder.items() if _is_left(RunFolder(path), path in unneeded)}
     readiness.check([job.settings for job in left.values()], is_cluster(config))
     fix_rule(runs)
     halt = Path(config.hydra.sweep.dir).absolute() / "halted.txt"
@@ -67,13 +70,13 @@ def _defining(settings: Settings) -> object:
     return essence(settings.model_dump()), settings.source.data_hash()
 
 
-def _is_left(folder: RunFolder, settings: Settings) -> bool:
+def _is_left(folder: RunFolder, is_needless: bool) -> bool:
     if folder.finished:
         return False
     if not folder.standing_file.exists():
         return True
     status = folder.state().status
-    return status != "running" and not (status == "stopped" and settings.study.stop == "sequential")
+    return status != "running" and not (status == "stopped" and is_needless)
 
 
 def _launch(grid: Grid, runs: list[Settings], finished: int, left: dict[Path, Job], halt: Path) -> None:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from joblib import Parallel, delayed
 from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from harness.app.job import die_with_launcher, logging_to_mlflow
 from harness.app.progress import outcome
@@ -31,7 +33,10 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     for override in arguments.overrides:
         if not override.partition("=")[2]:  # it would mean no limit at all
             parser.error(f"{override} needs a value, as in budget.steps=100")
-    changes = dotted(OmegaConf.to_container(OmegaConf.from_dotlist(arguments.overrides)))
+    try:
+        changes = dotted(OmegaConf.to_container(OmegaConf.from_dotlist(arguments.overrides)))
+    except (YAMLError, OmegaConfBaseException) as error:
+        parser.error(f"a value cannot be read: {error}")
     chosen = extensions(find_runs([arguments.path]), changes)
     if not chosen:
         print("No finished run has a limit that this raises, without lowering another.")

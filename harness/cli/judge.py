@@ -6,6 +6,7 @@ from typing import Any
 from harness.llm.model import PromptRejectedError
 from harness.record.folder import find_runs
 from harness.study.settings import Settings
+from harness.tasks.seam import Capability
 
 
 def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
@@ -22,8 +23,9 @@ def main(parser: argparse.ArgumentParser, argv: list[str]) -> int:
     rejected = False
     for folder in find_runs([arguments.path]):
         if folder.finished and (arguments.again or not folder.judgement_file.exists()):
-            judging, name = _judging(Settings.stored(folder.config()), chosen, typed), folder.result().name
-            if judging.llm is None:
+            own, name = Settings.stored(folder.config()), folder.result().name
+            judging = _judging(own, chosen, typed)
+            if judging.llm is None or Capability.TABLE not in own.source.offers:
                 continue
             try:
                 judgement = complete(judge(folder, judging))
@@ -41,12 +43,13 @@ def _judging(own: Settings, chosen: Settings | None, typed: set[str]) -> Setting
     """The run's model unless another is named, and the run's server unless another is named."""
     if chosen is None:
         return own
-    llm = chosen.llm
-    if not any(key.partition(".")[0] == "llm" for key in typed):
-        llm = own.llm
-    elif typed.isdisjoint({"llm", "llm.base_url"}) and (url := (own.llm or {}).get("base_url")):
-        llm = (llm or {}) | {"base_url": url}
-    return chosen.but(llm=llm)
+    named = {key.split(".")[1] for key in typed if key.startswith("llm.")}
+    if "llm" in typed or (named and not own.has_language_model):
+        return chosen
+    theirs, llm = chosen.llm or {}, own.llm or {}
+    if "model" in named:  # The run's judge, parameters and prices belong to its own model.
+        llm = theirs | {"base_url": llm.get("base_url") or theirs["base_url"]}
+    return chosen.but(llm=llm | {name: theirs[name] for name in named & theirs.keys()} or None)
 
 
 def _summary(answers: dict[str, Any]) -> str:

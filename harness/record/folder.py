@@ -100,6 +100,10 @@ class RunFolder:
             return {}
         return {int(step): score for step, score in json.loads(self.test_scores_file.read_bytes()).items()}
 
+    def earlier_test_scores(self, number: int) -> Path:
+        """Where those go that belong to one of the result's `earlier_grades`."""
+        return self.test_scores_file.with_suffix(f".{number}.json")
+
     def state(self) -> Standing:
         """The result, or else the standing. A run whose process has gone is waiting to be resumed."""
         if self.finished:

@@ -3,7 +3,6 @@
 from statistics import fmean
 from typing import Any
 
-from harness.common.errors import HarnessError
 from harness.common.files import drop_torn_line, write_json
 from harness.interventions.eda import AdversarialEda, wrong_findings
 from harness.interventions.eda_uptake import dropped_columns
@@ -13,6 +12,7 @@ from harness.prompts.replies import boolean, json_object
 from harness.record.budget import Budget
 from harness.record.folder import RunFolder
 from harness.study.parts import make_arm, make_model
+from harness.study.replaying import settings_on_same_data
 from harness.study.settings import Settings
 from harness.tasks.tabular.task import TableTask
 
@@ -32,11 +32,9 @@ INFORMED = {
 
 async def judge(folder: RunFolder, judging: Settings) -> dict[str, Any]:
     """Ask the judge of `judging`, and store the answers in the run's folder."""
-    settings, nodes = Settings.stored(folder.config()), list(folder.nodes())
-    settings.source.prepare()
+    settings, nodes = settings_on_same_data(folder), list(folder.nodes())
     task = settings.source.task(settings.terms)
-    if not isinstance(task, TableTask):
-        raise HarnessError(f"{task.id} is not a table, so there are no findings on it to judge.")
+    assert isinstance(task, TableTask)
     _, interventions = make_arm(settings)
     injected = [hook for hook in interventions.values() if isinstance(hook, AdversarialEda)]
     findings = wrong_findings(task, settings.seed, (injected or [AdversarialEda()])[0].columns)

@@ -8,11 +8,13 @@ from harness.common.errors import HarnessError
 from harness.record.folder import AlreadyRunningError, RunFolder
 from harness.record.result import Result
 from harness.study.identity import announce, changes_since
+from harness.study.matching import TRANSPORT
 from harness.study.parts import make_arm
 from harness.study.settings import Settings
 from harness.tasks.seam import Capability
 
-CHANGEABLE = ("budget", "retry", "mlflow", "keep_nodes", "on_change", "llm.base_url", "llm.price")
+CHANGEABLE = ["budget", "retry", "mlflow", "keep_nodes", "on_change"]
+CHANGEABLE += [f"llm.{key}" for key in sorted(TRANSPORT)]
 
 
 def extensions(folders: list[RunFolder], changes: dict[str, Any]) -> dict[RunFolder, Settings]:
@@ -52,12 +54,16 @@ def inherit(shorter: RunFolder, settings: Settings) -> RunFolder:
 
 
 def _changed(folder: RunFolder, result: Result, changes: dict[str, Any]) -> Settings:
-    config: dict[str, Any] = Settings.stored(folder.config()).model_dump() | {"on_change": "stop"}
+    stored = Settings.stored(folder.config())
+    config: dict[str, Any] = stored.model_dump() | {"on_change": "stop"}
     for key, value in changes.items():
+        if key.startswith("llm.") and not stored.has_language_model:
+            continue
         *sections, name = key.split(".")
         section = config
         for each in sections:
-            section = section[each] or {}
+            section[each] = section.get(each) or {}
+            section = section[each]
         section[name] = value
     results = folder.path.parents[3]  # wherever it has been moved to
     return Settings.check(config | {"extends": result.id, "results_dir": str(results)})

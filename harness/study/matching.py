@@ -84,7 +84,7 @@ def _came_with_an_upgrade(old: Config, new: Config) -> set[str]:
         return set()
     ours: set[str] = set()
     for part in _shipped_parts():
-        if part["_target_"] == new["_target_"]:
+        if (part["_target_"], part.get("name")) == (new["_target_"], new.get("name")):
             ours.update(key for key in added & part.keys() if part[key] == new[key])
     return ours
 

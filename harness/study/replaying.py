@@ -72,6 +72,8 @@ def regrade(folder: RunFolder) -> tuple[Result, Result]:
     if _verdict(after) == _verdict(before):
         return before, before
     after.earlier_grades = [*before.earlier_grades, before.grade]
+    if after.score != before.score and folder.test_scores_file.exists():  # They are by the former answers.
+        folder.test_scores_file.rename(folder.earlier_test_scores(len(before.earlier_grades)))
     folder.write_result(after)
     return before, after
 

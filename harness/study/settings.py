@@ -75,6 +75,8 @@ class Settings(Checked):
     def _complete(cls, values: dict[str, Any]) -> dict[str, Any]:
         if not values.get("task"):
             raise ValueError("name a task, as in task=abalone. `harness tasks` lists them.")
+        if not values.get("agent"):
+            raise ValueError("name an agent, as in agent=aide.")
         values = values | {"variant": values.get("variant") or {}}
         if not values["agent"].get("uses_workers", True):
             values = values | {"workers": 1}

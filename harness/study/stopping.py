@@ -1,11 +1,13 @@
 """Stopping a study when it knows. Each job asks as it starts, so no launcher has to wait for a look."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from harness.common.errors import HarnessError
 from harness.common.nesting import differing
-from harness.record.folder import RunFolder
 from harness.record.rule import RULE, Boundary, Comparison, Rule
 from harness.study.identity import folder_of, header
 from harness.study.settings import Settings
@@ -40,21 +42,24 @@ def fix_rule(runs: list[Settings]) -> None:
 
 def stopped(settings: Settings) -> str | None:
     """Why this run is not needed, if it is not. One that has begun is paid for, and may finish."""
-    if settings.study.stop != "sequential":
-        return None
-    rule = Rule.of(settings.results)
     folder = folder_of(settings)
-    if rule is None or folder.journal_file.exists():
-        return None
+    return None if folder.journal_file.exists() else needless(settings).get(folder.path)
+
+
+def needless(settings: Settings) -> dict[Path, str]:
+    """The runs of its study that no open comparison needs, each with why."""
+    rule = Rule.of(settings.results) if settings.study.stop == "sequential" else None
+    if rule is None:
+        return {}
     from harness.analysis.sequential import standings  # SciPy is slow to import
 
-    name, reasons = _name(folder, settings), []
+    needed, reasons = set(), defaultdict(list)
     for comparison, verdict in zip(rule.comparisons, standings(rule, settings.results), strict=True):
-        if any(name in seed for seed in (*comparison.arm_runs, *comparison.control_runs)):
+        for name in chain(*comparison.arm_runs, *comparison.control_runs):
+            reasons[name].append(f"{comparison.arm} stopped after {verdict.seeds} seeds: {verdict.ending}.")
             if verdict.ending == "open":
-                return None
-            reasons.append(f"{comparison.arm} stopped after {verdict.seeds} seeds: {verdict.ending}.")
-    return " ".join(reasons) or None
+                needed.add(name)
+    return {settings.results / name: " ".join(why) for name, why in reasons.items() if name not in needed}
 
 
 def plan_rule(runs: list[Settings]) -> Rule:
@@ -91,7 +96,8 @@ def _arms(runs: list[Settings]) -> list[Arm]:
         folder = folder_of(run)
         who = header(run, folder)
         arm = Arm(who.agent, who.variant, who.conditions | who.arm_settings)
-        arms.setdefault(repr(arm), arm).runs[run.seed, run.source.id] = _name(folder, run)
+        arm = arms.setdefault(repr(arm), arm)
+        arm.runs[run.seed, run.source.id] = folder.path.relative_to(run.results).as_posix()
     return list(arms.values())
 
 
@@ -121,7 +127,3 @@ def _title(arm: Arm, arms: list[Arm]) -> str:
     namesakes = [other.settings for other in arms if (other.agent, other.variant) == (arm.agent, arm.variant)]
     split = ", ".join(f"{key}={arm.settings.get(key)}" for key in differing(*namesakes))
     return f"{arm.agent}/{arm.variant}" + (f" [{split}]" if split else "")
-
-
-def _name(folder: RunFolder, settings: Settings) -> str:
-    return folder.path.relative_to(settings.results).as_posix()

@@ -235,3 +235,21 @@ def test_a_run_whose_result_was_removed_says_how_to_do_it_again(study, results):
     folder.result_file.unlink()
     assert folder.state().status == "waiting"
     assert "To do the run again, delete" in study(check=False).err
+
+
+def test_the_judge_is_the_runs_own_model_unless_another_is_named(study, cli, model, results):
+    study("llm.judge_model=their-judge")
+    cli("judge", results, "llm.stream=false")
+    assert model.requests[-1].body["model"] == "their-judge" and not model.requests[-1].body.get("stream")
+
+
+def test_a_changed_grade_sets_aside_the_nodes_test_scores(study, cli, results):
+    study()
+    (folder,) = find_runs([results])
+    scores = folder.test_scores_file.read_text()
+    cli("regrade", results)
+    assert folder.test_scores()
+    result = folder.result()
+    folder.write_result(result.model_copy(update={"score": 0.1, "grade": result.grade | {"score": 0.1}}))
+    cli("regrade", results)
+    assert not folder.test_scores() and folder.earlier_test_scores(0).read_text() == scores

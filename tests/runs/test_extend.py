@@ -4,7 +4,9 @@ import pytest
 from scripted_server import failure
 from support import lines_of, results_in, step_of
 
+from harness.record.folder import find_runs
 from harness.report.build import report
+from harness.study.extending import extensions
 
 
 def contents(folder):
@@ -84,3 +86,15 @@ def test_a_run_that_another_limit_ended_stays_in_the_longer_study_for_free(study
     cli("extend", results, "budget.steps=9")
     found = by_steps(results)
     assert (found[9]["stopped_by"], found[9]["score"], model.steps) == ("usd", found[5]["score"], [0, 1])
+
+
+def test_a_models_settings_pass_over_the_runs_that_have_none(study, cli, results):
+    study("-m", "agent=aide,one_shot")
+    for folder in find_runs([results / "breast-cancer/one_shot"]):
+        folder.write_config(folder.config() | {"llm": None})
+    longer = extensions(
+        find_runs([results]), {"budget.steps": 9, "llm.judge_price.input": 1, "on_change": "keep"}
+    )
+    models = {settings.agent_name: settings.llm for settings in longer.values()}
+    assert models["one_shot"] is None and models["aide"]["judge_price"]["input"] == 1
+    assert "cannot be read" in cli("extend", results, "budget.steps=[3", check=False).err

@@ -214,3 +214,9 @@ def test_a_setting_that_a_stored_run_lacks_had_its_default():
     assert not same_settings(today, but("thompson", window=None))
     assert not same_settings(but("sandbox", gpus=...), but("sandbox", gpus=1))
     assert not same_settings(today, but("llm", params={"temperature": 0}))
+
+
+def test_a_value_that_only_another_agent_ships_is_the_users_own(study, results):
+    study()
+    study("+agent.draft_share=0.25")
+    assert len(results_in(results)) == 2

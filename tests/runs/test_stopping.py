@@ -42,8 +42,7 @@ def test_each_arm_stops_when_it_knows_and_the_control_goes_on_while_one_needs_it
     assert (compared.verdict, compared.p_holm) == ("better", helped.p_value)
     assert any("few seeds" in warning for warning in made.warnings) and "missing" not in made.tables
     calls = len(model.requests)
-    study(*sweep)
-    assert len(model.requests) == calls
+    assert "0 to do" in study(*sweep).out and len(model.requests) == calls
     assert "was fixed for other runs" in study(*sweep, "study.alpha=0.2", check=False).err
 
 

@@ -7,6 +7,7 @@ from scripted_server import failure
 from support import results_in, step_of
 
 from harness.analysis.stats import seeds_needed
+from harness.study.stopping import stopped
 from harness.tasks.catalog import load_task
 
 THOMPSON = ["variant=baseline,thompson", "variant.thompson.backtrack_threshold=2,3"]
@@ -75,7 +76,17 @@ def test_a_run_that_the_rule_stops_is_no_failure_and_is_not_left_waiting(
     sweep = ["-m", "variant=baseline,debug", "seed=range(3)", "study.stop=sequential"]
     assert "4 were not needed" in study(*sweep).out and model.steps == [0, 0]
     assert "2 finished, 0 running, 0 failed, 0 waiting" in cli("status", results).out
-    assert "0 to do" in study(*sweep).out
+    monkeypatch.setattr("harness.app.job.stopped", stopped)  # by which the comparison is open again
+    assert "4 to do" in study(*sweep).out and len(model.steps) > 2
+
+
+@pytest.mark.parametrize(("slip", "said"), [("seed=range(0)", "has no runs"), ("~agent", "Name an agent")])
+def test_a_sweep_of_nothing_is_refused(study, slip, said):
+    assert said in study("-m", slip, check=False).err
+
+
+def test_a_sweep_may_have_no_parameters_for_its_model(study):
+    assert "1 of 1 runs are finished" in study("-m", "llm.params=null").out
 
 
 def test_status_counts_an_extensions_money_once(study, cli, results):
