@@ -1,5 +1,6 @@
 """A study's frames, as tables that carry their own warnings."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,7 +22,7 @@ RUN_COLUMNS = [
     *("task", "arm", "seed", "valid", "score", "scaled_score", "validation_score", "metric"),
     *("lower_is_better", "medal", "above_median", "exceeds_pct", "medal_source", "teams", "model"),
     *("budget", "nodes", *AMOUNTS, "self_reported", "id", "extends", "source", "tree"),
-    *("reference", "known_leaks"),
+    *("reference", "known_leaks", "settings"),
 ]
 UNFINISHED_COLUMNS = [
     *("task", "agent", "variant", "seed", "offline", "status", "reason", "progress", "nodes"),
@@ -82,7 +83,8 @@ def _frames(study: Study, trees: dict[int, str]) -> dict[str, pd.DataFrame]:
         settings = study.settings.drop(columns="offline", errors="ignore")
         frames["summary"] = frames["summary"].join(settings.apply(_typed), on="arm")
     runs = runs.assign(tree=runs.index.map(trees), nodes=runs.node_count)
-    frames["runs"] = runs.assign(known_leaks=runs.known_leaks.map(" ".join))[RUN_COLUMNS]
+    varying = [json.dumps({key: own.get(key) for key in study.settings}) for own in runs.settings]
+    frames["runs"] = runs.assign(known_leaks=runs.known_leaks.map(" ".join), settings=varying)[RUN_COLUMNS]
     journals = study.searched[study.searched.status == "journal"]
     journals = journals.assign(tree=journals.index.map(trees))
     frames["journals"] = journals[["task", "arm", "seed", "nodes", "valid_nodes", "source", "tree"]]

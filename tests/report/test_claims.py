@@ -234,3 +234,12 @@ def test_an_arm_of_null_runs_stays_in_the_table_of_budgets(tmp_path):
     (write_run(tmp_path) / "test_scores.json").write_text('{"2": 0.5}')
     write_run(tmp_path, variant="debug", score=None, nodes=chain("KeyError: 'a'"))
     assert set(made(tmp_path).tables["by_budget"].data.arm) == {"aide/baseline", "aide/debug"}
+
+
+def test_in_runs_csv_an_arm_without_namesakes_still_finds_its_control(tmp_path):
+    for (variant, timeout), seed in product([("baseline", 60), ("baseline", 600), ("debug", 600)], range(3)):
+        fields = {"id": f"{variant}{timeout}{seed}", "conditions": {"sandbox.timeout": timeout}}
+        write_run(tmp_path / "runs", "t", variant, seed, seed / 10, **fields)
+    first = made(tmp_path / "runs", out=tmp_path / "first")
+    again = made(tmp_path / "first/runs.csv", out=tmp_path / "again")
+    assert again.tables["comparisons"].rows == first.tables["comparisons"].rows

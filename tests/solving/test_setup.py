@@ -306,6 +306,10 @@ def test_a_forecast_withholds_side_tables_of_its_days_however_they_are_dated(set
     )
     visits = orders.assign(at=orders["at"].dt.strftime("%d/%m/%Y"))
     visits.to_csv(folder / "visits.tsv", sep="\t", index=False)
+    visits.assign(at=orders["at"].dt.strftime("%Y%m%d")).to_csv(folder / "compact.csv", index=False)
+    serials = (orders["at"] - pd.Timestamp("1899-12-30")).dt.days
+    pd.DataFrame({"order_date": serials, "amount": orders.amount}).to_csv(folder / "serial.csv", index=False)
+    pd.DataFrame({"month": ["2024-01", "2024-02"], "all": [1, 2]}).to_csv(folder / "months.csv", index=False)
     shown = {path.name for path in set_up(folder, "Forecast sales").task.public.iterdir()}
     assert shown == {"train.csv", "test.csv", "sample_submission.csv", "stores.csv"}
 
@@ -339,7 +343,7 @@ def test_a_test_table_that_spells_every_class_in_another_way_is_refused(set_up, 
 
 @pytest.mark.parametrize(
     ("footer", "said"),
-    [("Total,,9,\n,,,\nas of May,,,\n", "a total"), ("Source: our own books,,,\n", "a note")],
+    [("Total,,9,\n,,,\n2024,,,\n", "a total"), ("Source: our own books,,,\n", "a note")],
 )
 def test_a_spreadsheets_footer_is_not_read_as_data(set_up, tmp_path, customers, footer, said):
     (tmp_path / "all.csv").write_text(customers.to_csv(index=False) + footer)
@@ -354,6 +358,7 @@ def test_held_out_rows_whose_ids_repeat_are_numbered(set_up, folder_of, customer
 
 
 def test_a_goal_that_names_the_lesser_of_two_numbers_is_asked_about():
+    assert rules.positive("With few false positives", ["False", "True"]) is None
     assert rules.positive("How likely is grade 2?", ["1", "2"]) is None
     with pytest.raises(HarnessError, match="--positive"):
         rules.positive("How likely is grade 1?", ["1", "2"])
@@ -365,3 +370,25 @@ def test_a_goal_that_names_the_lesser_of_two_numbers_is_asked_about():
 )
 def test_metrics_as_people_capitalise_them(named, metric):
     assert rules.metric(f"Predict y, by {named}", pd.Series(["1"]), pd.DataFrame(), 1) == metric
+
+
+def test_months_that_start_with_a_short_year_are_asked_about(set_up, folder_of, sales):
+    months = pd.date_range("2015-01-01", periods=50, freq="MS").strftime("%y-%m-%d")
+    with pytest.raises(HarnessError, match="day-first or year-first"):
+        set_up(folder_of(all=sales.assign(date=months)), "Predict sales")
+
+
+def test_a_counter_that_starts_again_is_no_time_even_for_a_forecast(set_up, folder_of, customers):
+    table = customers.assign(day=np.arange(60) % 15)
+    assert set_up(folder_of(train=table[:45], test=table[45:]), "Forecast churn").task.time_column is None
+
+
+def test_a_test_column_of_gaps_leaves_the_training_numbers_clean(set_up, folder_of, customers):
+    train = customers[:45].assign(spend="$1,200.50")
+    prepared = set_up(folder_of(train=train, test=customers[45:].assign(spend="NA")))
+    assert set(prepared.table("train.csv").spend) == {"1200.50"}
+
+
+def test_a_row_called_sum_among_the_last_is_data(set_up, folder_of, customers):
+    table = customers.assign(**{"Customer ID": [*customers["Customer ID"][:57], "SUM", "TSLA", "XOM"]})
+    assert set_up(folder_of(all=table)).setup.train_rows == 48

@@ -4,9 +4,12 @@ import math
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from pydantic import TypeAdapter
 
+from harness.common.checking import explained
 from harness.common.errors import HarnessError
 from harness.report.medals import place
 from harness.report.records import Run
@@ -18,6 +21,8 @@ from harness.tasks.tabular.metrics import get_metric
 NAMES = ["task", "agent", "variant"]
 OPTIONAL = ["score", "rank", "teams", "lower_is_better", "valid", "offline", "model", "budget", "metric"]
 STANDING = ["medal", "medal_source", "above_median", "exceeds_pct", "teams"]
+OF_OUR_OWN = ["settings", "extends", "scaled_score", "reference", "self_reported", "known_leaks"]
+SETTINGS = TypeAdapter(dict[str, Any])
 TRUTHS = {
     "true": True,
     "yes": True,
@@ -79,6 +84,7 @@ def _run(row: dict[str, str], source: str) -> Run:
         place(run, _whole(row, "rank") if row["rank"] else None, _whole(row, "teams"))
     if set(STANDING) <= set(row):
         _keep_standing(run, row)
+    if set(OF_OUR_OWN) <= set(row):
         _keep_arm_and_caveats(run, row)
     return run
 
@@ -93,18 +99,18 @@ def _keep_standing(run: Run, row: dict[str, str]) -> None:
 
 
 def _keep_arm_and_caveats(run: Run, row: dict[str, str]) -> None:
-    """There, a variant's name ends with the settings that tell it from its namesakes."""
-    if named := re.fullmatch(r"(.+?) \[(.+=.*)\]", run.variant):
-        run.variant = named[1]
-        run.arm_settings = dict(re.findall(r"(.+?)=(.*?)(?:, (?=[^,=]+=)|$)", named[2]))
-    run.extends = row.get("extends") or None
+    """A report's runs.csv has the settings that vary, and names its variants after some of them."""
+    with explained("`settings`"):
+        run.arm_settings = SETTINGS.validate_json(row["settings"] or "{}")
+    run.variant, run.conditions = run.variant.partition(" [")[0], {}
+    run.extends = row["extends"] or None
     run.scaled_score, run.reference = _number(row, "scaled_score"), _number(row, "reference")
     run.self_reported = _truth(row, "self_reported")
-    run.known_leaks = list(filter(None, [row.get("known_leaks")]))
+    run.known_leaks = [row["known_leaks"]] if row["known_leaks"] else []
 
 
 def _number(row: dict[str, str], name: str) -> float | None:
-    if re.fullmatch(MISSING, row.get(name, "")):
+    if re.fullmatch(MISSING, row[name]):
         return None
     if not (re.fullmatch(NUMBER, row[name]) and math.isfinite(float(row[name]))):
         raise HarnessError(f"`{name}` is {row[name]!r}, which is not a plain number.")

@@ -85,7 +85,8 @@ def _day_order(cells: pd.Series, remedy: str) -> str:
     day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
     spans = parts.max() - parts.min()
     problem = "mixes day-first and month-first dates" if day_first else "can be day-first or month-first"
-    if day_first and not month_first and parts[2].between(1, 31).all() and spans[2] > spans[0]:
+    ends_like_a_day = parts[2].between(1, 31).all() and (spans[2] > spans[0] or parts[2].max() == 1)
+    if day_first and not month_first and ends_like_a_day:
         problem = "can be day-first or year-first"
     elif day_first != month_first or (not day_first and (parts[0] == parts[1]).all()):
         return r"\2/\1/\3" if day_first else r"\1/\2/\3"

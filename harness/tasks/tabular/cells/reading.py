@@ -232,12 +232,14 @@ def _name_columns(columns: list[pa.ChunkedArray], header: list[str]) -> pd.DataF
 
 
 def _refuse_footer(table: pd.DataFrame) -> None:
-    """A total, or words on their own below a column that has none."""
+    """A total with at most notes below it, or words on their own below a column that has none."""
     first = table.iloc[:, 0]
-    for cell, *others in table.tail(FOOTER_ROWS).itertuples(index=False):
+    for cell, *others in table.tail(FOOTER_ROWS)[::-1].itertuples(index=False):
         if re.fullmatch(r"(grand )?(totals?|sum):?", cell, re.IGNORECASE) and (first == cell).sum() == 1:
             raise HarnessError(f"the row {cell!r} looks like a total and not like data. Remove it.")
-        if others and not any(others) and re.search(WORDS, cell):
+        if any(others) or not others:
+            return
+        if re.search(WORDS, cell):
             body = first.iloc[:-FOOTER_ROWS]
             if len(body) > FOOTER_ROWS and not body.str.contains("[A-Za-z]").any():
                 raise HarnessError(f"the row {cell[:60]!r} looks like a note and not like data. Remove it.")

@@ -56,7 +56,7 @@ def canonical_cells(table: pd.DataFrame, separator: str, verbatim: Collection[st
 
 def is_plain(column: pd.Series) -> bool:
     """Whether it holds only numbers or booleans, as `canonical_cells` spells them."""
-    return _all_match(column, f"{NUMBER}|True|False|(?i:none)|")
+    return _all_match(column, f"{NUMBER}|True|False|{MISSING}")
 
 
 def _all_match(column: pd.Series, pattern: str) -> bool:

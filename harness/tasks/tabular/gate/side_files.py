@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.common.errors import HarnessError
-from harness.tasks.tabular.cells.dates import gaps, holds_dates, times
+from harness.tasks.tabular.cells.dates import gaps, holds_dates, holds_serial_dates, times
 from harness.tasks.tabular.cells.reading import SEPARATORS, find_name, read_table
 from harness.tasks.tabular.cells.spelling import words
 from harness.tasks.tabular.gate.patterns import ROWS_PER_CLASS, SAMPLE_ROWS, gives_away, is_rescaled
@@ -28,6 +28,7 @@ OPAQUE = (  # even if their start reads as text
 TELLING = (
     r"\b(solutions?|answers?|truths?|submissions?|predictions?|private|y test|test (y|labels?|targets?))\b"
 )
+COMPACT = r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d"  # 20240311
 READERS = {".parquet": pd.read_parquet, ".feather": pd.read_feather}
 WRITERS: dict[str, Callable[[pd.DataFrame, Path], object]] = {
     ".parquet": partial(pd.DataFrame.to_parquet, index=False),
@@ -102,17 +103,27 @@ def doubt(
     if len(table) in (len(rows), len(test), len(rows) - len(test)) and not any(_joins(problem, table, rows)):
         return "it has as many rows as a main table, and only their order to pair them by"
     if problem.known_in_advance is not None and set(problem.targets) <= set(test):
-        start = times(rows[problem.time_column].astype(str), problem.time_format).tail(len(test)).min()
+        start = _times(problem, rows[problem.time_column].astype(str)).tail(len(test)).min()
         for name, cells in table.items():
-            is_a_time = find_name(name, [str(problem.time_column)]) or holds_dates(cells)
-            if is_a_time and _may_reach(cells.dropna(), start, problem.time_format):
-                return "it covers the times to forecast, and may not be known in advance"
+            is_a_time = find_name(name, [str(problem.time_column)]) or _holds_times(cells)
+            if is_a_time and _may_reach(problem, cells.dropna(), start):
+                return "its dates may reach the times to forecast, and it may not be known in advance"
     return None
 
 
-def _may_reach(cells: pd.Series, moment: object, time_format: str | None) -> bool:
+def _holds_times(cells: pd.Series) -> bool:
+    return holds_dates(cells) or holds_serial_dates(cells) or bool(cells.str.fullmatch(COMPACT).mean() >= 0.9)
+
+
+def _times(problem: Problem, cells: pd.Series) -> pd.Series:
+    return times(cells, "%Y%m%d" if cells.str.fullmatch(COMPACT).all() else problem.time_format)
+
+
+def _may_reach(problem: Problem, cells: pd.Series, start: object) -> bool:
+    """A row may stand for a period, such as the month that begins on its date."""
     try:
-        return bool((times(cells[~gaps(cells)], time_format) >= moment).any())
+        when = _times(problem, cells[~gaps(cells)]).drop_duplicates().sort_values()
+        return bool((when >= start).any() or (when + when.diff().min() > start).any())
     except (HarnessError, TypeError):  # Its times cannot be read, or not be compared with ours.
         return True
 

@@ -135,7 +135,7 @@ def positive(goal: str, classes: list[str]) -> str | None:
     keys = [label_key(label) for label in classes]
     named = [name for name in classes if f" {words(name)} " in f" {words(goal)} "]
     are_numbers = all(re.fullmatch(NUMBER, key) for key in keys)
-    if are_numbers and named != classes[:1]:
+    if set(keys) == {"0", "1"} or (are_numbers and named != classes[:1]):
         return None
     if not are_numbers and set(keys) <= YES_AND_NO:
         return classes[-1]
@@ -160,10 +160,10 @@ def time_column(goal: str, known: pd.DataFrame, unknown: pd.DataFrame, time_form
         for name in (*dated, *counted):
             if name in unknown and not dates.gaps(unknown[name]).any():
                 when = dates.times(pd.concat([known[name], unknown[name]]), time_format)
-                if when.iloc[len(known) :].min() >= when.iloc[: len(known)].max():
+                end, wanted = when.iloc[: len(known)].max(), when.iloc[len(known) :]
+                if wanted.min() >= end or wanted.median() > end:  # A few may be gaps in the series.
                     return str(name)
-        if not (asks_for_forecast(goal) and (dated or counted)):
-            return None
+        return None
     found = dated or counted
     if len(found) == 1 and known[found[0]].nunique() > 2:
         return found[0]

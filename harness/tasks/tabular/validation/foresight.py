@@ -40,7 +40,8 @@ class Foresight:
         self.times = np.arange(len(self.test))
         if problem.time_column in self.test:
             # The test rows alone may not show whether the day or the month comes first.
-            rows = pd.concat([self.test, read_plain(train_file(form.public), [str(problem.time_column)])])
+            time = [str(problem.time_column)]
+            rows = pd.concat([self.test[time], read_plain(train_file(form.public), time)])
             self.times = pd.factorize(moments(problem, rows)[: len(self.test)], sort=True)[0]
         self.last = int(self.times.max())
         self._probes: dict[str, SubmissionFormat | None] = {}
