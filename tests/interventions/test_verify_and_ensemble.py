@@ -82,7 +82,7 @@ def test_the_best_node_stays_a_candidate_if_it_fails_only_on_folds(rehearse, cla
 
 
 def test_a_hopeless_node_is_dropped_after_one_fold_and_stays_valid(rehearse):
-    scripts = [noisy(0, 0.1), predicting(f"-{RADIUS}"), noisy(1, 0)]
+    scripts = [noisy(0), predicting(f"-{RADIUS}"), noisy(1)]
     raced = rehearse(scripts, drafts(), verify=Verify(race=1), ensemble=Ensemble())
     whole = rehearse(scripts, drafts(), verify=Verify(), ensemble=Ensemble())
     assert runs_of(raced) == [6, 1, 6]
@@ -118,6 +118,11 @@ def test_a_worse_node_races_on_only_if_a_blend_can_use_it(rehearse):
     blended = rehearse(scripts, drafts(), verify=Verify(race=1), ensemble=Ensemble())
     assert runs_of(alone)[1] < 5 and runs_of(blended)[1] == 6
     assert set(blended.search.choose()) == {0, 1}
+
+
+def test_a_gain_for_the_blend_that_is_within_noise_keeps_no_node_racing(rehearse):
+    run = rehearse([noisy(0, 0.1), noisy(1, 0)], drafts(), verify=Verify(race=1), ensemble=Ensemble())
+    assert run.nodes[1].notes["verify"]["dropped"]
 
 
 def test_bare_labels_that_are_clearly_behind_are_dropped_although_they_differ(rehearse, tmp_path):
