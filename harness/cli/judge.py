@@ -49,7 +49,9 @@ def _judging(own: Settings, chosen: Settings | None, typed: set[str]) -> Setting
     theirs, llm = chosen.llm or {}, own.llm or {}
     if "model" in named:  # The run's judge, parameters and prices belong to its own model.
         llm = theirs | {"base_url": llm.get("base_url") or theirs["base_url"]}
-    return chosen.but(llm=llm | {name: theirs[name] for name in named & theirs.keys()} or None)
+    for name in named & theirs.keys():
+        llm = llm | {name: theirs[name]}
+    return chosen.but(llm=llm or None)
 
 
 def _summary(answers: dict[str, Any]) -> str:
