@@ -26,9 +26,11 @@ class Pairing(NamedTuple):
     def names(self) -> dict[str, str]:
         return {"arm": self.arm, "baseline": self.baseline}
 
-    def by_task(self, column: str) -> Iterator[tuple[pd.Series, pd.Series]]:
+    def by_task(self, column: str) -> dict[str, tuple[pd.Series, pd.Series]]:
+        pairs = {}
         for task, ours in self.ours.groupby("task")[column]:
-            yield ours, self.theirs[column][self.theirs.task == task]
+            pairs[str(task)] = ours, self.theirs[column][self.theirs.task == task]
+        return pairs
 
 
 def assign_arms(runs: pd.DataFrame, baseline: str = "baseline") -> pd.DataFrame:

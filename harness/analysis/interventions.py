@@ -69,6 +69,6 @@ def _against(answers: pd.DataFrame, question: str, arm: str, controls: Controls)
         return {
             "baseline": pairing.baseline,
             "baseline_pct": 100 * pairing.theirs[question].mean(),
-            "p_value": fisher(pairing.by_task(question)),
+            "p_value": fisher(pairing.by_task(question).values()),
         }
     return {"baseline": None, "baseline_pct": float("nan"), "p_value": float("nan")}

@@ -37,8 +37,7 @@ def task_tests(runs: pd.DataFrame, controls: Controls) -> pd.DataFrame:
     rows = []
     merits = runs[["arm", "task"]].assign(merit=sign(runs) * runs.score)
     for pairing in pairings(merits, controls):
-        for task, ours in pairing.ours.groupby("task").merit:
-            theirs = pairing.theirs.merit[pairing.theirs.task == task]
+        for task, (ours, theirs) in pairing.by_task("merit").items():
             counts = {"n": ours.count(), "baseline_n": theirs.count()}
             rows.append({"task": task, **pairing.names, **counts, **welch(ours, theirs)._asdict()})
     if not rows:
@@ -103,7 +102,7 @@ def _validity(pairing: Pairing) -> dict[str, Any]:
         "runs": len(ours),
         "baseline_valid": theirs.sum(),
         "baseline_runs": len(theirs),
-        "fisher_p": fisher(pairing.by_task("valid")),
+        "fisher_p": fisher(pairing.by_task("valid").values()),
     }
 
 

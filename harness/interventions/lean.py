@@ -54,12 +54,13 @@ class Lean(Intervention):
         return True
 
     async def screen(self, node: Node) -> bool:
-        earlier = self.seen.get(self._fingerprint(node))
+        fingerprint = self._fingerprint(node)
+        earlier = self.seen.get(fingerprint)
         if not earlier:
             return False
         has_more_time = self.lab.workshop.seconds_for(node) > earlier.script_seconds
         if earlier.failure is Failure.TIMEOUT and has_more_time:
-            del self.seen[self._fingerprint(node)]
+            del self.seen[fingerprint]
             return False
         for name in RESULT:
             setattr(node, name, getattr(earlier, name))

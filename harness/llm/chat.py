@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from harness.llm import caching, faults
 from harness.llm.apis import Api, completions, responses
 from harness.llm.apis.shapes import ITEMS, Json, new_id, text_of, without
 from harness.llm.connection import Connection, Listener
-from harness.llm.model import MALFORMED, TransientError
+from harness.llm.model import MALFORMED, Tools, TransientError
 from harness.llm.prices import Tariff
 from harness.record.call import Message, Reply
 
@@ -50,7 +50,7 @@ class ChatModel:
         """OpenAI's models keep their reasoning between tool calls only through Responses."""
         return self.api or ("responses" if self.connection.host.endswith("api.openai.com") else "chat")
 
-    async def complete(self, messages: list[Message], role: str, tools: Sequence[Json] = ()) -> Reply:
+    async def complete(self, messages: list[Message], role: str, tools: Tools = ()) -> Reply:
         model, _ = self._for(role)
         spoken = self.api_for_tools if tools else self.api
         api = responses if spoken == "responses" else completions

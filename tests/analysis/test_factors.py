@@ -40,9 +40,9 @@ def test_compare_matches_all_else_and_takes_the_least_number_as_control():
     ]
     by_budget = analysed(*arms, compare="budget.steps")
     assert len(by_budget.controls) == 4
-    assert all(
-        by_budget.controls.get(row.arm) != row.baseline for row in by_budget.tables["conditions"].itertuples()
-    )
+    unequal = by_budget.tables["conditions"]  # Only the effect of the model is mixed with something.
+    assert list(unequal.setting) == ["llm.params.top"] * 4
+    assert all(by_budget.controls.get(row.arm) != row.baseline for row in unequal.itertuples())
     assert all(control == arm.replace("=100", "=20") for arm, control in by_budget.controls.items())
     by_model = analysed(*arms, compare="llm.model=small")
     assert all(control == arm.replace("big", "small") != arm for arm, control in by_model.controls.items())

@@ -3,7 +3,6 @@ import math
 
 import numpy as np
 import pytest
-import scipy.stats
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestIndPower
@@ -62,7 +61,7 @@ def test_fisher_on_one_task_is_scipys():
     for _ in range(100):
         ours, theirs = (rng.random(rng.integers(1, 12)) < rng.random() for _ in range(2))
         table = [[side.sum(), (~side).sum()] for side in (ours, theirs)]
-        assert fisher([(ours, theirs)]) == pytest.approx(scipy.stats.fisher_exact(table).pvalue)
+        assert fisher([(ours, theirs)]) == pytest.approx(stats.fisher_exact(table).pvalue)
 
 
 def test_fisher_finds_nothing_in_more_runs_of_an_easy_task():

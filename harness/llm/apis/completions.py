@@ -1,8 +1,9 @@
 """OpenAI's Chat Completions, as many servers speak it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from harness.llm.apis.shapes import DONE, ITEMS, Json, text_of, without
+from harness.llm.model import Tools
 from harness.record.call import Message
 
 PATH = "/chat/completions"
@@ -10,7 +11,7 @@ TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 IN_PIECES = {"content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary"}
 
 
-def request(messages: list[Message], tools: Sequence[Json]) -> Json:
+def request(messages: list[Message], tools: Tools) -> Json:
     body: Json = {"messages": [without(message, ITEMS) for message in messages]}
     for message in body["messages"]:
         if message.get("tool_calls") and not message.get("content"):

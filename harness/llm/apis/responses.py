@@ -1,9 +1,10 @@
 """OpenAI's Responses. The server keeps nothing: its reasoning is sent back with each turn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from harness.llm.apis import shapes
 from harness.llm.apis.shapes import ITEMS, Json, new_id, text_of, without
+from harness.llm.model import Tools
 from harness.record.call import Message
 
 PATH = "/responses"
@@ -19,7 +20,7 @@ USAGE_NAMES = {
 INCOMPLETE = {"length": "max_output_tokens", "content_filter": "content_filter"}  # by finish reason
 
 
-def request(messages: list[Message], tools: Sequence[Json]) -> Json:
+def request(messages: list[Message], tools: Tools) -> Json:
     items = []
     for message in messages:
         items += _items(message)

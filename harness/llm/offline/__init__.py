@@ -3,11 +3,9 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
-from typing import Any
 
 from harness.llm.caching import turns
-from harness.llm.model import Message, Reply
+from harness.llm.model import Message, Reply, Tools
 from harness.llm.offline import coder, commands, programs
 from harness.prompts.replies import number
 
@@ -25,9 +23,7 @@ class OfflineCoder:
     ) -> None:
         self.seed, self.habits = seed, coder.Habits(fault_rate, repair_rate, tuning_rate, credulity)
 
-    async def complete(
-        self, messages: list[Message], role: str, tools: Sequence[dict[str, Any]] = ()
-    ) -> Reply:
+    async def complete(self, messages: list[Message], role: str, tools: Tools = ()) -> Reply:
         if commands.can_use(tools):
             return commands.reply(messages, self.seed, self.habits)
         texts = [turn["content"] or "" for turn in turns(messages, None, bool(tools))]

@@ -102,13 +102,22 @@ def doubt(
         return "it is about the rows to predict alone"
     if len(table) in (len(rows), len(test), len(rows) - len(test)) and not any(_joins(problem, table, rows)):
         return "it has as many rows as a main table, and only their order to pair them by"
-    if problem.known_in_advance is not None and set(problem.targets) <= set(test):
-        start = _times(problem, rows[problem.time_column].astype(str)).tail(len(test)).min()
-        for name, cells in table.items():
-            is_a_time = find_name(name, [str(problem.time_column)]) or _holds_times(cells)
-            if is_a_time and _may_reach(problem, cells.dropna(), start):
-                return "its dates may reach the times to forecast, and it may not be known in advance"
+    is_checked_in_time = problem.known_in_advance is not None and set(problem.targets) <= set(test)
+    if is_checked_in_time and _has_late_times(problem, table, rows, len(test)):
+        return "its dates may reach the times to forecast, and it may not be known in advance"
     return None
+
+
+def _has_late_times(problem: Problem, table: pd.DataFrame, rows: pd.DataFrame, held_out: int) -> bool:
+    """Whether a column of times may reach those of the last `held_out` rows."""
+    columns = []
+    for name, cells in table.items():
+        if find_name(name, [str(problem.time_column)]) or _holds_times(cells):
+            columns.append(cells.dropna())
+    if not columns:
+        return False
+    start = _times(problem, rows[problem.time_column].astype(str)).tail(held_out).min()
+    return any(_may_reach(problem, cells, start) for cells in columns)
 
 
 def _holds_times(cells: pd.Series) -> bool:

@@ -26,7 +26,7 @@ class Field:
             self.blend = exam.mixer.average(encoded, [weight for _, weight in members])
 
     def is_hopeless(self, predictions: pd.DataFrame, margin: float) -> bool:
-        """Whether its first rows put it `margin` standard errors behind, and gain the blend fewer."""
+        """Whether its first rows put it `margin` standard errors behind, with no clear gain for the blend."""
 
         def lead(rows: np.ndarray) -> float:
             exam = self.exam.on(rows)
@@ -60,7 +60,8 @@ class Field:
         if are_bare_labels:
             return False
         gain, rows = self._gain(predictions, SHARES[0]), np.arange(len(predictions))
-        return gain(rows) > 0 and gain(rows) > margin * standard_error(gain, rows)
+        gained = gain(rows)
+        return gained > 0 and gained > margin * standard_error(gain, rows)
 
     def _gain(self, predictions: pd.DataFrame, share: float) -> Statistic:
         """What the blend gains on some rows by giving it this share."""
